@@ -1,0 +1,1 @@
+"""The REST API, in the shape of GitHub's."""

@@ -1,0 +1,41 @@
+"""Lists, a page at a time, with GitHub's `Link` header."""
+
+import re
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from django.conf import settings
+from django.db.models import Model, QuerySet
+from django.utils.encoding import escape_uri_path
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+M = TypeVar("M", bound=Model)
+
+DEFAULT_PER_PAGE = 30
+MAX_PER_PAGE = 100
+
+
+def page_of(request: Request, rows: QuerySet[M], represent: Callable[[M], Any]) -> Response:
+    per_page = min(_number(request, "per_page") or DEFAULT_PER_PAGE, MAX_PER_PAGE)
+    page = _number(request, "page") or 1
+    last = max(1, -(-rows.count() // per_page))
+    relations: dict[str, int] = {}
+    if page > 1:
+        relations.update(first=1, prev=min(page - 1, last))
+    if page < last:
+        relations.update(next=page + 1, last=last)
+    links = ", ".join(f'<{_url(request, to)}>; rel="{name}"' for name, to in relations.items())
+    shown = rows[(page - 1) * per_page : page * per_page] if page <= last else ()
+    return Response([represent(row) for row in shown], headers={"Link": links} if links else None)
+
+
+def _number(request: Request, name: str) -> int:
+    text = request.query_params.get(name, "")
+    return int(text) if re.fullmatch(r"[0-9]{1,100}", text) else 0
+
+
+def _url(request: Request, page: int) -> str:
+    query = request.query_params.copy()
+    query["page"] = str(page)
+    return f"{settings.FORGE_URL}{escape_uri_path(request.path)}?{query.urlencode()}"

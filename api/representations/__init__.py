@@ -1,0 +1,1 @@
+"""Things as GitHub writes them. Plain functions: a serializer takes half as long again."""

@@ -1,0 +1,84 @@
+from api.representations.common import JSON, api_url, links, node_id, page_url, timestamp
+from api.representations.owners import simple_owner
+from repos.repositories.models import Repository, Role
+
+# GitHub's clients require each of these, also where Forge lacks the feature.
+REPOSITORY_LINKS = {
+    "archive": "{archive_format}{/ref}",
+    "assignees": "assignees{/user}",
+    "blobs": "git/blobs{/sha}",
+    "branches": "branches{/branch}",
+    "collaborators": "collaborators{/collaborator}",
+    "comments": "comments{/number}",
+    "commits": "commits{/sha}",
+    "compare": "compare/{base}...{head}",
+    "contents": "contents/{+path}",
+    "git_commits": "git/commits{/sha}",
+    "git_refs": "git/refs{/sha}",
+    "git_tags": "git/tags{/sha}",
+    "issue_comment": "issues/comments{/number}",
+    "issue_events": "issues/events{/number}",
+    "issues": "issues{/number}",
+    "keys": "keys{/key_id}",
+    "labels": "labels{/name}",
+    "milestones": "milestones{/number}",
+    "notifications": "notifications{?since,all,participating}",
+    "pulls": "pulls{/number}",
+    "releases": "releases{/id}",
+    "statuses": "statuses/{sha}",
+    "trees": "git/trees{/sha}",
+    **{name: name for name in ("contributors", "deployments", "downloads", "events", "forks")},
+    **{name: name for name in ("hooks", "languages", "merges", "stargazers", "subscribers")},
+    **{name: name for name in ("subscription", "tags", "teams")},
+}
+LACKING = {
+    **dict.fromkeys(("homepage", "language", "license", "mirror_url")),
+    **dict.fromkeys(("git_url", "ssh_url"), ""),
+    **dict.fromkeys(("archived", "disabled", "fork", "is_template"), False),
+    **dict.fromkeys(("has_discussions", "has_downloads", "has_issues", "has_pages"), False),
+    **dict.fromkeys(("has_projects", "has_wiki"), False),
+    **dict.fromkeys(("forks", "forks_count", "network_count", "stargazers_count"), 0),
+    **dict.fromkeys(("open_issues", "open_issues_count", "subscribers_count"), 0),
+    **dict.fromkeys(("watchers", "watchers_count"), 0),
+    "topics": (),
+}
+
+
+def repository_url(repository: Repository) -> str:
+    return api_url(f"repos/{repository.full_name}")
+
+
+def full_repository(repository: Repository) -> JSON:
+    url = repository_url(repository)
+    return {
+        "id": repository.pk,
+        "node_id": node_id("Repository", repository.pk),
+        "name": repository.name,
+        "full_name": repository.full_name,
+        "owner": simple_owner(repository.owner),
+        "description": repository.description or None,
+        "private": repository.is_private,
+        "visibility": "private" if repository.is_private else "public",
+        "default_branch": repository.default_branch,
+        "size": repository.size_bytes >> 10,
+        "created_at": timestamp(repository.created_at),
+        "updated_at": timestamp(repository.updated_at),
+        "pushed_at": timestamp(repository.pushed_at or repository.created_at),
+        "url": url,
+        "html_url": page_url(repository.full_name),
+        "svn_url": page_url(repository.full_name),
+        "clone_url": repository.clone_url,
+        **links(url, REPOSITORY_LINKS),
+        **LACKING,
+    }
+
+
+def with_permissions(repository: Repository, role: Role) -> JSON:
+    permissions = {
+        "admin": role >= Role.ADMIN,
+        "maintain": role >= Role.ADMIN,
+        "push": role >= Role.WRITE,
+        "triage": role >= Role.WRITE,
+        "pull": role >= Role.READ,
+    }
+    return {**full_repository(repository), "permissions": permissions}

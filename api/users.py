@@ -1,0 +1,16 @@
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from api.base import Endpoint
+from api.representations.owners import own_profile, public_profile
+from forge.accounts.names import find_owner
+
+
+class CurrentUser(Endpoint):
+    def get(self, request: Request) -> Response:
+        return Response(own_profile(self.caller.require()))
+
+
+class Profile(Endpoint):
+    def get(self, request: Request, owner: str) -> Response:
+        return Response(public_profile(find_owner(owner)))

@@ -1,0 +1,71 @@
+"""Who is asking. Pages know a caller by the session's cookie; everything else only by a token."""
+
+import base64
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.http import HttpRequest
+
+from forge.accounts.models import Scope, Token, User
+from forge.accounts.tokens import SECRET_PATTERN, use_token
+from forge.errors import BadCredentials, Forbidden, Unauthenticated
+from forge.interfaces import Interface, interface_at
+
+SCOPES_THAT_GRANT = {
+    Scope.READ: {Scope.READ, Scope.WRITE, Scope.ADMIN},
+    Scope.STATUS: {Scope.STATUS, Scope.WRITE, Scope.ADMIN},
+    Scope.WRITE: {Scope.WRITE, Scope.ADMIN},
+    Scope.ADMIN: {Scope.ADMIN},
+}
+
+
+@dataclass(frozen=True)
+class Caller:
+    user: User | None = None
+    token: Token | None = None
+
+    def has_scope(self, scope: Scope) -> bool:
+        return self.token is None or not SCOPES_THAT_GRANT[scope].isdisjoint(self.token.scopes)
+
+    def require(self, scope: Scope | None = None) -> User:
+        if self.user is None:
+            raise Unauthenticated
+        if scope and not self.has_scope(scope):
+            raise Forbidden(f"This token lacks the {scope.value} scope.")
+        return self.user
+
+
+def caller_of(request: HttpRequest) -> Caller:
+    if "forge.caller" not in request.META:
+        request.META["forge.caller"] = _identify(request)
+    caller: Caller = request.META["forge.caller"]
+    return caller
+
+
+def _identify(request: HttpRequest) -> Caller:
+    if interface_at(request.path) is Interface.PAGE:
+        return Caller(request.user if isinstance(request.user, User) else None)
+    offered = _offered_secrets(request.headers.get("Authorization", ""))
+    if not offered:
+        return Caller()
+    token = use_token(offered[0])
+    return Caller(token.user, token)
+
+
+def _offered_secrets(header: str) -> list[str]:
+    scheme, _, value = header.strip().partition(" ")
+    if scheme.lower() != "basic":
+        return [value.strip()] if scheme else []
+    try:
+        name, _, password = base64.b64decode(value).decode(errors="replace").partition(":")
+    except ValueError:
+        raise BadCredentials from None
+    # Some tools put the token in the user name.
+    parts = (password.strip(), name.strip())
+    tokens = [part for part in parts if SECRET_PATTERN.fullmatch(part)]
+    if any(parts) and not tokens:
+        raise BadCredentials(
+            "Git and the API take a token, not a password. "
+            f"Make one at {settings.FORGE_URL}/settings/tokens"
+        )
+    return tokens

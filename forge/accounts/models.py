@@ -1,0 +1,109 @@
+from typing import ClassVar, Self
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.db import models
+from django.db.models.functions import Lower
+from django.utils import timezone
+
+MAX_LOGIN_LENGTH = 39
+
+# `name__lower=` uses the indexes on LOWER(name), which `name__iexact=` does not.
+models.CharField.register_lookup(Lower)
+
+
+class Owner(models.Model):
+    """A user or an organisation. They share one table, and so one namespace."""
+
+    class Kind(models.TextChoices):
+        USER = "User"
+        ORGANIZATION = "Organization", "Organisation"
+
+    login = models.CharField(max_length=MAX_LOGIN_LENGTH)
+    kind = models.CharField(max_length=12, choices=Kind, editable=False)
+    name = models.CharField("display name", max_length=255, blank=True)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(Lower("login"), name="owner_login_unique")]
+
+    def __str__(self) -> str:
+        return self.login
+
+    def get_absolute_url(self) -> str:
+        return f"/{self.login}"
+
+
+class User(Owner, AbstractBaseUser):
+    email = models.EmailField("e-mail address", unique=True)
+    is_active = models.BooleanField(
+        "active", default=True, help_text="An inactive user's sign-ins and tokens do not work."
+    )
+    is_admin = models.BooleanField(
+        "administrator", default=False, help_text="Opens the admin panel and every repository."
+    )
+
+    USERNAME_FIELD = "login"
+
+    objects: ClassVar[BaseUserManager[Self]] = BaseUserManager()
+
+    # What Django's admin panel asks of a user.
+
+    @property
+    def is_staff(self) -> bool:
+        return self.is_admin
+
+    def has_perm(self, perm: str, obj: object = None) -> bool:
+        return self.is_active and self.is_admin
+
+    def has_module_perms(self, app_label: str) -> bool:
+        return self.has_perm(app_label)
+
+
+class Organization(Owner):
+    class Meta:
+        verbose_name = "organisation"
+
+
+class Membership(models.Model):
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="members")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    is_owner = models.BooleanField(
+        "owner",
+        default=False,
+        help_text="An owner administers the organisation's repositories; a member reads them.",
+    )
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["organization", "user"], name="membership_unique")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.user} in {self.organization}"
+
+
+class Scope(models.TextChoices):
+    READ = "read", "read: clone and read"
+    STATUS = "status", "status: report commit statuses"
+    WRITE = "write", "write: also push, and make repositories"
+    ADMIN = "admin", "admin: also change settings"
+
+
+class Token(models.Model):
+    """Lets git and the API act as a user. Only a hash of the secret is kept."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=100)
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    scopes = models.JSONField()
+    created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField(null=True, blank=True)
+    last_used_at = models.DateTimeField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()

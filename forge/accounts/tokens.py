@@ -1,0 +1,56 @@
+"""Making, checking and revoking tokens."""
+
+import hashlib
+import re
+import secrets
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import timedelta
+
+from django.db import DatabaseError
+from django.utils import timezone
+
+from forge.accounts.models import Scope, Token, User
+from forge.errors import BadCredentials
+
+# The prefix lets people and secret scanners recognise a token.
+SECRET_PATTERN = re.compile(r"forge_[0-9a-f]{40}")
+LAST_USE_PRECISION = timedelta(hours=1)
+
+
+def create_token(user: User, *, name: str, scopes: Iterable[str], days: int | None) -> str:
+    """Return the new token's secret, which cannot be seen again."""
+    secret = f"forge_{secrets.token_hex(20)}"
+    Token.objects.create(
+        user=user,
+        name=name,
+        digest=_digest(secret),
+        scopes=sorted({Scope(scope).value for scope in scopes}),
+        expires_at=timezone.now() + timedelta(days=days) if days else None,
+    )
+    return secret
+
+
+def revoke_token(token: Token) -> None:
+    token.delete()
+
+
+def use_token(secret: str) -> Token:
+    try:
+        token = Token.objects.select_related("user").get(digest=_digest(secret))
+    except Token.DoesNotExist:
+        raise BadCredentials from None
+    if token.is_expired:
+        raise BadCredentials(f"This token expired on {token.expires_at:%Y-%m-%d}. Make a new one.")
+    if not token.user.is_active:
+        raise BadCredentials("This token's account is suspended.")
+    now = timezone.now()
+    if token.last_used_at is None or now - token.last_used_at > LAST_USE_PRECISION:
+        with suppress(DatabaseError):
+            Token.objects.filter(pk=token.pk).update(last_used_at=now)
+    return token
+
+
+def _digest(secret: str) -> str:
+    # The secret is 160 random bits, so a slow or salted hash would add nothing.
+    return hashlib.sha256(secret.encode()).hexdigest()

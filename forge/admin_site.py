@@ -1,0 +1,79 @@
+"""The admin panel's site, and the bases that its models share."""
+
+from typing import Any, TypeVar
+
+from django import forms
+from django.contrib import admin
+from django.db.models import Model
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from forge.errors import Forbidden, Unauthenticated
+from forge.forms import errors_on
+
+M = TypeVar("M", bound=Model)
+
+
+class AdminSite(admin.AdminSite):
+    site_header = "Forge administration"
+    site_title = "Forge"
+    index_title = "Administration"
+
+    def admin_view(self, view: Any, cacheable: bool = False) -> Any:
+        guarded = super().admin_view(view, cacheable)
+
+        def for_administrators(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+            self._require_administrator(request)
+            return guarded(request, *args, **kwargs)
+
+        for_administrators.__dict__.update(guarded.__dict__)
+        return for_administrators
+
+    def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        """There is one sign-in for the whole site, so this only passes administrators on."""
+        self._require_administrator(request)
+        return HttpResponse(status=302, headers={"Location": "/admin/"})
+
+    def _require_administrator(self, request: HttpRequest) -> None:
+        if not request.user.is_authenticated:
+            raise Unauthenticated
+        if not self.has_permission(request):
+            raise Forbidden("Only an administrator may open the admin panel.")
+
+
+class KeepingAdmin(admin.ModelAdmin[M]):
+    """For rows that other people's work hangs on: the panel never deletes them."""
+
+    def has_delete_permission(self, request: HttpRequest, obj: M | None = None) -> bool:
+        return False
+
+
+class ReadOnlyAdmin(KeepingAdmin[M]):
+    show_full_result_count = False
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: M | None = None) -> bool:
+        return False
+
+
+class ActionAdmin(KeepingAdmin[M]):
+    """Adds a row through its action, as the pages and the API do, and not by saving a form."""
+
+    creation_form: type[forms.Form]
+
+    def create(self, request: HttpRequest, **values: Any) -> M:
+        raise NotImplementedError
+
+    def add_view(
+        self, request: HttpRequest, form_url: str = "", extra_context: Any = None
+    ) -> HttpResponse:
+        form = self.creation_form(request.POST or None)
+        if form.is_valid():
+            with errors_on(form):
+                created = self.create(request, **form.cleaned_data)
+                self.log_addition(request, created, [{"added": {}}])
+                return self.response_add(request, created)
+        context = {"form": form, "opts": self.opts, "title": f"Add {self.opts.verbose_name}"}
+        return render(request, "admin/create.html", self.admin_site.each_context(request) | context)

@@ -1,0 +1,43 @@
+"""The `forge` command: Django's own, with every foreseeable failure told in one line."""
+
+import os
+import sys
+
+from django.core.management import execute_from_command_line
+from django.db import OperationalError
+
+from forge import __version__
+from forge.errors import Refusal, SetupError
+
+USAGE = """\
+usage: forge COMMAND [--help]
+
+  serve                 migrate the database and run the site
+  user create NAME      make an account: --email E --password P [--admin]
+  token create NAME     print a new token for that account
+  doctor [--repair]     check every repository against the database
+  housekeep [--prune]   repack repositories
+
+Settings are FORGE_* environment variables. `forge help --commands` adds Django's own commands.\
+"""
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    # Loading the settings makes the data directory, which asking for help should not do.
+    if arguments in ([], ["help"], ["--help"], ["-h"]):
+        print(USAGE)
+        return
+    if arguments in (["version"], ["--version"]):
+        print(__version__)
+        return
+    if sys.platform != "linux":
+        sys.exit("forge: Forge runs on Linux only. Use a container or a virtual machine.")
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "forge.settings"
+    try:
+        execute_from_command_line(["forge", *arguments])
+    except (SetupError, Refusal) as error:
+        sys.exit(f"forge: {error}")
+    except OperationalError as error:
+        sys.exit(f"forge: cannot use the database: {' '.join(str(error).split())}")

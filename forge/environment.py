@@ -1,0 +1,99 @@
+"""Parsers for the environment variables that `forge.settings` reads."""
+
+import os
+import re
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import environ
+
+from forge.errors import SetupError
+
+T = TypeVar("T")
+
+SIZE_UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
+
+
+def setting(name: str, parse: Callable[[str], T], default: T) -> T:
+    """Parse a variable. An empty one counts as unset."""
+    text = os.environ.get(name, "").strip()
+    if not text:
+        return default
+    try:
+        return parse(text)
+    except ValueError as error:
+        shown = "its value" if "@" in text else repr(text)  # A URL may hold a password.
+        raise SetupError(f"{name}: {shown} is not {error}") from None
+
+
+def flag(text: str) -> bool:
+    if text.lower() not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
+        raise ValueError("true or false")
+    return text.lower() in ("1", "true", "yes", "on")
+
+
+def at_least(minimum: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not re.fullmatch(r"[0-9]{1,9}", text) or int(text) < minimum:
+            raise ValueError(f"a whole number of {minimum} or more")
+        return int(text)
+
+    return parse
+
+
+def size(text: str) -> int:
+    match = re.fullmatch(r"([0-9]{1,15}(?:\.[0-9]+)?) *([kmgt]?)i?b?", text.lower())
+    amount = int(float(match[1]) * SIZE_UNITS[match[2]]) if match else 0
+    if not 0 < amount < 1 << 62:
+        raise ValueError("a size such as 1048576, 500MiB or 2GiB")
+    return amount
+
+
+def directory(text: str) -> Path:
+    return Path(os.path.expanduser(text)).resolve()  # noqa: PTH111 - Path's raises on ~nobody
+
+
+def readable_file(text: str) -> Path:
+    path = directory(text)
+    if not os.access(path, os.R_OK) or not path.is_file():
+        raise ValueError("a file that can be read")
+    return path
+
+
+def host_and_port(text: str) -> tuple[str, int]:
+    match = re.fullmatch(r"(?:\[([0-9a-fA-F:.]+)\]|([A-Za-z0-9.-]*)):([0-9]{1,5})", text)
+    if not match or not 0 < int(match[3]) < 65536:
+        raise ValueError("an address and a port, such as 127.0.0.1:8000 or [::]:443")
+    return match[1] or match[2] or "0.0.0.0", int(match[3])
+
+
+def site_url(text: str) -> str:
+    pattern = r"https?://(\[[0-9a-f:.]+\]|[a-z0-9._-]+)(:[0-9]{1,5})?"
+    url = text.lower().rstrip("/")
+    if not re.fullmatch(pattern, url):
+        raise ValueError("a URL without a path, such as https://git.example.com")
+    return url.removesuffix(":443" if url.startswith("https") else ":80")
+
+
+def url_for_bind(host: str, port: int, *, tls: bool) -> str:
+    if host in ("0.0.0.0", "::"):
+        host = "localhost"
+    elif ":" in host:
+        host = f"[{host}]"
+    return site_url(f"{'https' if tls else 'http'}://{host}:{port}")
+
+
+def postgresql_url(text: str) -> dict[str, Any]:
+    expected = ValueError("a URL such as postgresql://USER:PASSWORD@HOST/DATABASE")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            known = urlsplit(text).scheme in ("postgres", "postgresql")
+            config: dict[str, Any] = environ.Env.db_url_config(text) if known else {}
+    except ValueError:
+        raise expected from None
+    if not config.get("NAME"):
+        raise expected
+    return config

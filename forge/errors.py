@@ -1,0 +1,65 @@
+"""What can go wrong, in words meant for whoever asked.
+
+`forge.refusals` turns these into a page, a JSON body or a message for git, and `forge.cli` into a
+line on the terminal.
+"""
+
+
+class SetupError(Exception):
+    """Forge cannot start until its operator mends something."""
+
+
+class Refusal(Exception):
+    status = 400
+    default_message = "Bad request"
+
+    def __init__(self, message: str = "") -> None:
+        self.message = message or self.default_message
+        super().__init__(self.message)
+
+
+class Unauthenticated(Refusal):
+    status = 401
+    default_message = "Requires authentication"
+
+
+class BadCredentials(Unauthenticated):
+    default_message = "Bad credentials"
+
+
+class Forbidden(Refusal):
+    status = 403
+
+
+class NotFound(Refusal):
+    status = 404
+    default_message = "Not Found"
+
+
+class Conflict(Refusal):
+    status = 409
+
+
+class TooLarge(Refusal):
+    status = 413
+
+
+class Invalid(Refusal):
+    """One field holds a value that cannot be used. `code` is one of GitHub's."""
+
+    status = 422
+
+    def __init__(self, field: str, message: str, code: str = "invalid") -> None:
+        super().__init__(message)
+        self.field = field
+        self.code = code
+
+
+class Unavailable(Refusal):
+    """The same request may work after `retry_after` seconds."""
+
+    status = 503
+
+    def __init__(self, message: str, retry_after: int = 5) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after

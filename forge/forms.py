@@ -1,0 +1,26 @@
+"""How a form shows what an action refused."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django import forms
+
+from forge.errors import Invalid
+
+
+class Form(forms.Form):
+    template_name = "form.html"
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.label_suffix = ""
+
+
+@contextmanager
+def errors_on(form: forms.BaseForm) -> Iterator[None]:
+    """Put an action's refusal beside the field it names, so that what was typed is kept."""
+    try:
+        yield
+    except Invalid as error:
+        form.add_error(error.field if error.field in form.fields else None, error.message)

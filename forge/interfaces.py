@@ -1,0 +1,27 @@
+"""The kinds of caller. The kind decides how a request is authenticated and how it is refused."""
+
+import re
+from collections.abc import Callable
+from enum import StrEnum
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponseBase
+
+Handler = Callable[[HttpRequest], HttpResponseBase]
+
+
+class Interface(StrEnum):
+    PAGE = "page"
+    API = "api"
+    GIT = "git"
+    MONITORING = "monitoring"
+
+
+def interface_at(path: str) -> Interface:
+    if path.startswith("/api/"):
+        return Interface.API
+    if re.fullmatch(settings.GIT_CLIENT_PATHS, path):
+        return Interface.GIT
+    if path in ("/healthz", "/readyz"):
+        return Interface.MONITORING
+    return Interface.PAGE

@@ -1,0 +1,118 @@
+"""The one place where an error becomes a page, a JSON body or a message for git."""
+
+from http import HTTPStatus
+from typing import Any
+
+import structlog
+from django.conf import settings
+from django.contrib.auth.views import redirect_to_login
+from django.db import OperationalError
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+
+from forge.errors import (
+    BadCredentials,
+    Forbidden,
+    Invalid,
+    NotFound,
+    Refusal,
+    Unauthenticated,
+    Unavailable,
+)
+from forge.interfaces import Handler, Interface, interface_at
+
+log = structlog.get_logger(__name__)
+
+
+class ServerError(Refusal):
+    status = 500
+    default_message = "Forge could not finish this request. The cause is in the server's log."
+
+
+def refuse(request: HttpRequest, error: Refusal) -> HttpResponse:
+    if interface_at(request.path) is not Interface.PAGE or error.status >= 500:
+        return refuse_path(request.path, error)
+    if isinstance(error, Unauthenticated):
+        return redirect_to_login(request.get_full_path())
+    return _with_headers(render(request, "error.html", _page(error), status=error.status), error)
+
+
+def refuse_path(path: str, error: Refusal) -> HttpResponse:
+    """Refuse without looking at the caller, which needs a database that may be the trouble."""
+    match interface_at(path):
+        case Interface.API:
+            response: HttpResponse = JsonResponse(_json(error), status=error.status)
+        case Interface.PAGE:
+            page = render_to_string("error.html", _page(error))
+            response = HttpResponse(page, status=error.status)
+        case _:
+            response = HttpResponse(_text(error), "text/plain; charset=utf-8", error.status)
+    return _with_headers(response, error)
+
+
+def _with_headers(response: HttpResponse, error: Refusal) -> HttpResponse:
+    if isinstance(error, Unauthenticated):
+        response["WWW-Authenticate"] = 'Basic realm="Forge"'
+    if isinstance(error, Unavailable):
+        response["Retry-After"] = str(error.retry_after)
+    return response
+
+
+def _json(error: Refusal) -> dict[str, Any]:
+    body: dict[str, Any] = {"message": error.message, "status": str(error.status)}
+    if isinstance(error, Invalid):
+        body["message"] = "Validation Failed"
+        body["errors"] = [{"field": error.field, "code": error.code, "message": error.message}]
+    return body
+
+
+def _page(error: Refusal) -> dict[str, Any]:
+    message = error.message
+    if message == NotFound.default_message:
+        message = "There is nothing at this address, or it is private."
+    return {"status": error.status, "title": HTTPStatus(error.status).phrase, "message": message}
+
+
+def _text(error: Refusal) -> str:
+    if error.message in (Unauthenticated.default_message, BadCredentials.default_message):
+        return (
+            f"{error.message}. Give a token as the password; you can make one at "
+            f"{settings.FORGE_URL}/settings/tokens\n"
+        )
+    return f"{error.message}\n"
+
+
+class RefusalMiddleware:
+    def __init__(self, get_response: Handler) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        return self.get_response(request)
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, OperationalError):
+            log.error("the database did not answer", error=str(error))
+            error = Unavailable("The database is not answering. Try again shortly.")
+        return refuse(request, error) if isinstance(error, Refusal) else None
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return refuse_path(request.path, Refusal("Forge could not make sense of this request."))
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return refuse(request, Forbidden("You may not do this."))
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return refuse(request, NotFound())
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return refuse_path(request.path, ServerError())
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    message = "This form has expired or came from another site. Go back, reload it and try again."
+    return refuse(request, Forbidden(message))

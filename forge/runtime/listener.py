@@ -1,0 +1,39 @@
+"""The site's one port, and its certificate."""
+
+import errno
+import socket
+import ssl
+
+from django.conf import settings
+
+from forge.errors import SetupError
+
+
+def open_listener() -> socket.socket:
+    host, port = settings.FORGE_BIND
+    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+    try:
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        listener.bind((host, port))
+        listener.listen(socket.SOMAXCONN)
+    except OSError as error:
+        listener.close()
+        reason = "the port is in use" if error.errno == errno.EADDRINUSE else error.strerror
+        raise SetupError(
+            f"cannot listen on {host}:{port}: {reason}. Set FORGE_BIND to another address."
+        ) from None
+    return listener
+
+
+def load_certificate() -> ssl.SSLContext | None:
+    if settings.FORGE_TLS_CERT is None:
+        return None
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    try:
+        context.load_cert_chain(settings.FORGE_TLS_CERT, settings.FORGE_TLS_KEY, password="")
+    except OSError:
+        raise SetupError(
+            "FORGE_TLS_CERT and FORGE_TLS_KEY are not a PEM certificate and its unencrypted key"
+        ) from None
+    return context

@@ -1,0 +1,176 @@
+"""Every setting is read here. `docs/settings.md` describes the FORGE_* ones."""
+
+from pathlib import Path
+from typing import Any
+
+import django_stubs_ext
+
+from forge import environment as env
+from forge.data_directory import open_data_directory
+from forge.environment import setting
+from forge.errors import SetupError
+from forge.logs import configure_logging
+
+django_stubs_ext.monkeypatch()  # Lets annotations such as ModelAdmin[User] run.
+
+MIB = 1 << 20
+GIB = 1 << 30
+
+# The site
+
+DEBUG = setting("FORGE_DEBUG", env.flag, False)
+FORGE_DATA_DIR = setting("FORGE_DATA_DIR", env.directory, Path("data").resolve())
+FORGE_BIND = setting("FORGE_BIND", env.host_and_port, ("127.0.0.1", 8000))
+FORGE_TLS_CERT: Path | None = setting("FORGE_TLS_CERT", env.readable_file, None)
+FORGE_TLS_KEY: Path | None = setting("FORGE_TLS_KEY", env.readable_file, None)
+if bool(FORGE_TLS_CERT) != bool(FORGE_TLS_KEY):
+    raise SetupError("FORGE_TLS_CERT and FORGE_TLS_KEY go together: set both, or neither")
+FORGE_URL = setting(
+    "FORGE_URL", env.site_url, env.url_for_bind(*FORGE_BIND, tls=bool(FORGE_TLS_CERT))
+)
+
+# Limits
+
+FORGE_WEB_PROCESSES = setting("FORGE_WEB_PROCESSES", env.at_least(1), 2)
+FORGE_MAX_PUSH_SIZE = setting("FORGE_MAX_PUSH_SIZE", env.size, 2 * GIB)
+FORGE_MAX_PUSH_REFS = setting("FORGE_MAX_PUSH_REFS", env.at_least(1), 100_000)
+FORGE_GIT_MEMORY = setting("FORGE_GIT_MEMORY", env.size, 2 * GIB)
+DATA_UPLOAD_MAX_MEMORY_SIZE = 1 * MIB
+
+# Storage
+
+EMBEDDED_DATABASE: dict[str, Any] = {
+    "ENGINE": "django.db.backends.sqlite3",
+    "NAME": FORGE_DATA_DIR / "forge.sqlite3",
+    "CONN_MAX_AGE": None,
+    "OPTIONS": {
+        # A deferred transaction fails at once, rather than wait, when it turns from read to write.
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+    },
+}
+DATABASES = {"default": setting("FORGE_DATABASE_URL", env.postgresql_url, EMBEDDED_DATABASE)}
+if DATABASES["default"] is not EMBEDDED_DATABASE:
+    DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
+    DATABASES["default"]["OPTIONS"] = {
+        "connect_timeout": 5,
+        **DATABASES["default"].get("OPTIONS", {}),
+        "pool": {"min_size": 1, "max_size": 10, "timeout": 20},
+    }
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+SECRET_KEY = open_data_directory(FORGE_DATA_DIR)
+
+# Composition
+
+INSTALLED_APPS = [
+    "forge.admin_apps.ForgeAdminConfig",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "allauth",
+    "allauth.account",
+    "lucide",
+    "forge.accounts",
+    "forge.outbox",
+    "forge.runtime",
+    "repos.repositories",
+    "repos.refs",
+    "repos.upkeep",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "forge.refusals.RefusalMiddleware",
+    "forge.bodies.BodyMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+]
+ROOT_URLCONF = "forge.urls"
+
+# Paths that git's client calls, and all those that the git pool serves.
+GIT_CLIENT_PATHS = r"/(?!api/)[^/]+/[^/]+/(info/refs|git-upload-pack|git-receive-pack)"
+GIT_POOL_PATHS = rf"{GIT_CLIENT_PATHS}|/(?!api/)[^/]+/[^/]+/raw/[\s\S]*"
+
+# Each raises SetupError when something that a command relies on is missing.
+STARTUP_CHECKS = ["repos.git.process.require_git"]
+
+# Pages
+
+PACKAGE_DIR = Path(__file__).resolve().parent
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        # A wheel carries the templates inside the package; a checkout has them beside it.
+        "DIRS": [
+            next(filter(Path.is_dir, (PACKAGE_DIR / "templates", PACKAGE_DIR.parent / "templates")))
+        ],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "builtins": ["forge.template_tags", "django.templatetags.static"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [PACKAGE_DIR / "static"]
+WHITENOISE_USE_FINDERS = True
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+# Any host name may reach the site. Absolute links come from FORGE_URL, never from the Host header.
+ALLOWED_HOSTS = ["*"]
+CSRF_TRUSTED_ORIGINS = [FORGE_URL]
+CSRF_FAILURE_VIEW = "forge.refusals.csrf_failure"
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = FORGE_URL.startswith("https:")
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "img-src": ["'self'", "data:", "https:"],
+        "object-src": ["'none'"],
+        "base-uri": ["'none'"],
+        "form-action": ["'self'"],
+        "frame-ancestors": ["'none'"],
+    }
+}
+
+# Signing in
+
+AUTH_USER_MODEL = "accounts.User"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+]
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "/"
+ACCOUNT_ADAPTER = "forge.accounts.sign_in.AccountAdapter"
+ACCOUNT_USER_MODEL_USERNAME_FIELD = "login"
+ACCOUNT_LOGIN_METHODS = {"username", "email"}
+ACCOUNT_SIGNUP_FIELDS = ["username*", "email*", "password1*"]
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_SESSION_REMEMBER = True
+ACCOUNT_RATE_LIMITS = False  # Its limit for each account would let a stranger lock a user out.
+
+# A login is unique whatever its letter case, by a constraint that these checks do not recognise.
+SILENCED_SYSTEM_CHECKS = ["auth.W004"]
+
+REST_FRAMEWORK: dict[str, Any] = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "DEFAULT_PERMISSION_CLASSES": [],
+    "UNAUTHENTICATED_USER": None,
+}
+
+LOGGING_CONFIG = None
+configure_logging()

@@ -1,0 +1,23 @@
+from django.contrib import admin
+from django.urls import include, path
+from django.views.generic import RedirectView
+
+from forge import refusals
+from forge.runtime import health
+
+urlpatterns = [
+    path("healthz", health.alive),
+    path("readyz", health.ready),
+    path("admin", RedirectView.as_view(url="/admin/")),
+    path("admin/", admin.site.urls),
+    path("api/", include("api.urls")),
+    path("", include("forge.accounts.urls")),
+    path("", include("repos.repositories.urls")),
+    path("", include("repos.smart_http.urls")),
+    path("", include("repos.browse.urls")),
+]
+
+handler400 = refusals.bad_request
+handler403 = refusals.forbidden
+handler404 = refusals.not_found
+handler500 = refusals.server_error

@@ -1,0 +1,1 @@
+"""The domain, one app for each concept."""

@@ -1,0 +1,65 @@
+"""Keeping a repository's packs few and fast, and pruning what nothing needs."""
+
+import shutil
+from collections.abc import Iterable
+from datetime import datetime
+from pathlib import Path
+
+from repos.git import ref_files
+from repos.git.layout import own_file
+from repos.git.process import Git
+
+DEADLINE_SECONDS = 6 * 3600
+REPACK = ("repack", "-d", "-n", "--quiet", "--write-midx", "--write-bitmap-index")
+
+
+def count(git: Git) -> int:
+    return len(list(_packs(git).glob("*.idx")))
+
+
+def repack(git: Git) -> None:
+    """Roll small packs into larger ones and write a bitmap. This drops nothing."""
+    if count(git):
+        git.run(*REPACK, "--geometric=2", deadline=DEADLINE_SECONDS)
+
+
+def write_commit_graph(git: Git) -> None:
+    graphs = git.path / "objects" / "info" / "commit-graphs"
+    (graphs / "commit-graph-chain.lock").unlink(missing_ok=True)  # Left by a killed git.
+    command = ("commit-graph", "write", "--reachable", "--split", "--changed-paths")
+    git.run(*command, deadline=DEADLINE_SECONDS)
+
+
+def remove_unfinished(git: Git) -> None:
+    """Remove what a killed repack left. The caller holds the upkeep lock."""
+    for pattern in ("tmp_*", ".tmp-*", "*.lock"):
+        for leftover in _packs(git).glob(pattern):
+            leftover.unlink()
+
+
+def prune(git: Git, roots: Iterable[str], *, older_than: datetime) -> None:
+    """Delete old objects that no root reaches. The caller holds the objects lock exclusively."""
+    # No push is moving objects in, so these are the remains of one that died doing so.
+    for file in _packs(git).glob("pack-*"):
+        if file.suffix == ".keep" or not file.with_suffix(".idx").exists():
+            file.unlink()
+    # Git takes a commit that the graph lists for present, so the graph must go before any does.
+    shutil.rmtree(git.path / "objects" / "info" / "commit-graphs", ignore_errors=True)
+
+    # Git knows no roots but refs, so it gets a scratch repository in which the roots are refs.
+    scratch = own_file(git, "pruning.git")
+    (scratch / "refs").mkdir(parents=True, exist_ok=True)
+    (scratch / "HEAD").write_text("ref: refs/heads/main\n")
+    shutil.copyfile(git.path / "config", scratch / "config")
+    (scratch / "packed-refs").write_bytes(ref_files.packed((f"refs/r/{id}", id) for id in roots))
+    git = git.with_environment(GIT_DIR=str(scratch), GIT_OBJECT_DIRECTORY=str(git.path / "objects"))
+
+    expiry = f"{older_than:%Y-%m-%dT%H:%M:%S%z}"
+    if count(git):
+        git.run(*REPACK, "--cruft", f"--cruft-expiration={expiry}", deadline=DEADLINE_SECONDS)
+    git.run("prune", f"--expire={expiry}", deadline=DEADLINE_SECONDS)
+    shutil.rmtree(scratch)
+
+
+def _packs(git: Git) -> Path:
+    return git.path / "objects" / "pack"

@@ -1,0 +1,193 @@
+"""The one place that starts git: an argument list, a bare environment, a deadline, a memory cap."""
+
+import os
+import re
+import resource
+import subprocess
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import IO, Self, cast
+
+import psutil
+
+from forge.errors import SetupError, Unavailable
+
+MINIMUM_VERSION = (2, 39)
+DEFAULT_DEADLINE_SECONDS = 600
+CHUNK_BYTES = 1 << 16
+PIPE_BYTES = 4096  # What any pipe takes without a reader.
+MAX_COMPLAINT_BYTES = 2000
+
+CONFIG = {
+    "core.fsync": "objects,derived-metadata,reference",
+    "core.bigFileThreshold": "128m",
+    "gc.auto": "0",
+    "pack.threads": "2",
+    "pack.windowMemory": "128m",
+    "pack.writeReverseIndex": "true",
+    "safe.directory": "*",
+    "uploadpack.allowFilter": "true",
+    # Protocol v2 serves any object by id. Letting v0 do so too keeps a fetch working when a ref
+    # moves between its advertisement and its request.
+    "uploadpack.allowAnySHA1InWant": "true",
+}
+ENVIRONMENT = {
+    "LC_ALL": "C",
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_CONFIG_COUNT": str(len(CONFIG)),
+    **{f"GIT_CONFIG_KEY_{index}": key for index, key in enumerate(CONFIG)},
+    **{f"GIT_CONFIG_VALUE_{index}": value for index, value in enumerate(CONFIG.values())},
+}
+
+
+class GitError(Exception):
+    """Git failed. The text is its own complaint, without the server's paths."""
+
+
+class GitTimeout(Unavailable):
+    def __init__(self) -> None:
+        super().__init__("The repository's storage did not answer in time. Try again shortly.")
+
+
+class Child:
+    """A running git."""
+
+    def __init__(self, process: "subprocess.Popen[bytes]", stderr: IO[bytes], path: Path) -> None:
+        self._process = process
+        self._stderr = stderr
+        self._path = path
+        self._timed_out = False
+        self._stdin = cast(IO[bytes], process.stdin)
+        self.stdout = cast(IO[bytes], process.stdout)
+
+    def write(self, data: bytes) -> bool:
+        """Return False once git has stopped reading; `finish` then says why."""
+        try:
+            self._stdin.write(data)
+            self._stdin.flush()
+        except BrokenPipeError:
+            return False
+        return True
+
+    def end_input(self) -> None:
+        with suppress(BrokenPipeError):
+            self._stdin.close()
+
+    def feed(self, data: bytes) -> None:
+        """Give git all its input, without blocking a caller who must also read its output."""
+
+        def write_and_close() -> None:
+            with suppress(ValueError):  # Closed meanwhile, by a caller who gave up.
+                self.write(data)
+                self.end_input()
+
+        if len(data) <= PIPE_BYTES:
+            write_and_close()
+        else:
+            threading.Thread(target=write_and_close, daemon=True).start()
+
+    def chunks(self) -> Iterator[bytes]:
+        """Yield the output as it comes, then raise if git failed."""
+        while chunk := os.read(self.stdout.fileno(), CHUNK_BYTES):
+            yield chunk
+        self.finish()
+
+    def finish(self) -> None:
+        status = self._process.wait()
+        if status and self._timed_out:
+            raise GitTimeout
+        if status:
+            self._stderr.seek(max(0, self._stderr.seek(0, os.SEEK_END) - MAX_COMPLAINT_BYTES))
+            complaint = self._stderr.read().decode(errors="replace").strip()
+            raise GitError(complaint.replace(str(self._path), ".") or f"git ended with {status}")
+
+    def time_out(self) -> None:
+        self._timed_out = True
+        self.kill()
+
+    def kill(self) -> None:
+        if self._process.poll() is not None:
+            return
+        helpers = []
+        with suppress(psutil.Error):
+            helpers = psutil.Process(self._process.pid).children(recursive=True)
+        self._process.kill()
+        for helper in helpers:
+            with suppress(psutil.Error):
+                helper.kill()
+
+
+@dataclass(frozen=True)
+class Git:
+    """A bare repository, and how git is started in it."""
+
+    path: Path
+    memory_bytes: int
+    environment: Mapping[str, str] = field(default_factory=dict)
+    # Git inherits the locks that it runs under, so an orphan holds them until it ends.
+    locks: tuple[int, ...] = ()
+
+    def with_environment(self, **variables: str) -> Self:
+        return replace(self, environment={**self.environment, **variables})
+
+    def run(self, *args: str, stdin: bytes = b"", deadline: float | None = None) -> bytes:
+        with self.start(*args, deadline=deadline) as child:
+            child.feed(stdin)
+            return b"".join(child.chunks())
+
+    @contextmanager
+    def start(
+        self, *args: str, deadline: float | None = None, has_output: bool = True
+    ) -> Iterator[Child]:
+        """Start git. If it still runs at the deadline or the end of the block, it is killed."""
+        with tempfile.TemporaryFile() as stderr:
+            process = subprocess.Popen(
+                ["git", *args],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE if has_output else subprocess.DEVNULL,
+                stderr=stderr,
+                cwd="/",
+                env={**_bare_environment(), "GIT_DIR": str(self.path), **self.environment},
+                pass_fds=self.locks,
+            )
+            child = Child(process, stderr, self.path)
+            timer = threading.Timer(deadline or DEFAULT_DEADLINE_SECONDS, child.time_out)
+            timer.daemon = True
+            try:
+                timer.start()
+                # Data, not address space: git maps its packs.
+                with suppress(ProcessLookupError):
+                    resource.prlimit(process.pid, resource.RLIMIT_DATA, (self.memory_bytes,) * 2)
+                yield child
+            finally:
+                timer.cancel()
+                child.kill()
+                child.end_input()
+                if has_output:
+                    child.stdout.close()
+                process.wait()
+
+
+def require_git() -> None:
+    wanted = ".".join(map(str, MINIMUM_VERSION))
+    try:
+        said = subprocess.check_output(["git", "version"], env=_bare_environment(), timeout=30)
+    except FileNotFoundError:
+        raise SetupError(f"git is not on the PATH. Install git {wanted} or newer.") from None
+    except (OSError, subprocess.SubprocessError) as error:
+        raise SetupError(f"git does not run: {error}") from None
+    version = tuple(map(int, re.findall(rb"\d+", said)[:2]))
+    if version < MINIMUM_VERSION:
+        found = ".".join(map(str, version))
+        raise SetupError(f"git {found} is too old. Install git {wanted} or newer.")
+
+
+def _bare_environment() -> dict[str, str]:
+    return {"PATH": os.environ.get("PATH", os.defpath), **ENVIRONMENT}

@@ -1,0 +1,102 @@
+"""Where a pushed pack waits until it is known to be sound."""
+
+import fcntl
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from forge.disk import sync_directory
+from repos.git.process import Child, Git
+
+PREFIX = "incoming-"
+UPLOAD_DEADLINE_SECONDS = 6 * 3600
+
+# Flaws that old tools left in real histories, and that harm no reader.
+TOLERATED_FLAWS = (
+    *("zeroPaddedFilemode", "badFilemode", "badTimezone", "badDate", "zeroPaddedDate"),
+    *("missingSpaceBeforeDate", "missingSpaceBeforeEmail", "missingNameBeforeEmail"),
+    *("missingEmail", "badEmail", "badName", "missingTaggerEntry"),
+)
+STRICT = "--strict=" + ",".join(f"{flaw}=ignore" for flaw in TOLERATED_FLAWS)
+
+
+class Quarantine:
+    def __init__(self, git: Git, path: Path, cleanup: ExitStack) -> None:
+        self._cleanup = cleanup
+        self._indexer: Child | None = None
+        self._objects = git.path / "objects"
+        self._packs = path / "pack"
+        self._packs.mkdir()
+        # Git as seen from inside: the repository's objects, and the new ones.
+        self.git = git.with_environment(
+            GIT_OBJECT_DIRECTORY=str(path),
+            GIT_ALTERNATE_OBJECT_DIRECTORIES="..",  # Read relative to the line above.
+        )
+
+    def receive(self, pack: Iterable[bytes]) -> None:
+        """Give git a pack to check and index, and return once it is all read."""
+        command = ("index-pack", "--stdin", "--fix-thin", STRICT, "--keep")
+        indexing = self.git.start(*command, deadline=UPLOAD_DEADLINE_SECONDS, has_output=False)
+        self._indexer = self._cleanup.enter_context(indexing)
+        for chunk in pack:
+            if not self._indexer.write(chunk):
+                break
+        self._indexer.end_input()
+
+    def wait_for_index(self) -> None:
+        """Raise GitError unless the pack is sound. Git has then synced the files it wrote."""
+        if self._indexer:
+            self._indexer.finish()
+
+    def move_in(self) -> int:
+        """Make the objects durably the repository's, and return their size in bytes."""
+        destination, size = self._objects / "pack", 0
+        for index in self._packs.glob("*.idx"):
+            # Git sees a pack once its index is there, and repacks none that has a .keep.
+            for suffix in (".keep", ".pack", ".rev", ".idx"):
+                file = index.with_suffix(suffix)
+                size += file.stat().st_size
+                file.rename(destination / file.name)
+            sync_directory(destination)
+            (destination / index.with_suffix(".keep").name).unlink(missing_ok=True)
+        return size
+
+
+@contextmanager
+def open_quarantine(git: Git) -> Iterator[Quarantine]:
+    """A quarantine is locked while in use, which tells it from one that a crash left."""
+    remove_abandoned(git)
+    while True:
+        path = Path(tempfile.mkdtemp(prefix=PREFIX, dir=git.path / "objects"))
+        with _removed_afterwards(path) as ours, ExitStack() as cleanup:
+            if ours:  # Otherwise a sweep took it between its making and its locking.
+                yield Quarantine(git, path, cleanup)
+                return
+
+
+def remove_abandoned(git: Git) -> int:
+    removed = 0
+    for path in (git.path / "objects").glob(f"{PREFIX}*"):
+        with _removed_afterwards(path) as abandoned:
+            removed += abandoned
+    return removed
+
+
+@contextmanager
+def _removed_afterwards(path: Path) -> Iterator[bool]:
+    """Yield whether the directory could be locked, and if so remove it afterwards."""
+    descriptor, ours = None, False
+    with suppress(FileNotFoundError, BlockingIOError):
+        descriptor = os.open(path, os.O_RDONLY)
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        ours = path.exists()
+    try:
+        yield ours
+    finally:
+        if ours:
+            shutil.rmtree(path, ignore_errors=True)
+        if descriptor is not None:
+            os.close(descriptor)

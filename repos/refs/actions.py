@@ -1,0 +1,100 @@
+"""The one function that moves refs."""
+
+from collections.abc import Sequence
+
+from django.db import connection, transaction
+from django.utils import timezone
+
+from forge.accounts.models import User
+from forge.outbox.events import publish
+from repos.git.names import BRANCHES
+from repos.refs.events import Move, RefsMoved
+from repos.refs.files import sync_files
+from repos.refs.models import RefLogEntry, Via
+from repos.refs.queries import current_ids, default_ref
+from repos.refs.rules import judge
+from repos.refs.updates import Update, Verdicts
+from repos.repositories.models import Repository, lock
+
+USUAL_DEFAULT_BRANCHES = ("main", "master", "trunk", "develop")
+
+# Plain SQL, as a push may move 100,000 refs while every other writer waits for it.
+CREATE = "INSERT INTO refs_ref (repository_id, name, sha, version) VALUES (%s, %s, %s, 1)"
+EXPECTED = "WHERE repository_id = %s AND name = %s AND sha = %s"
+MOVE = f"UPDATE refs_ref SET sha = %s, version = version + 1 {EXPECTED}"
+DELETE = f"DELETE FROM refs_ref {EXPECTED}"
+
+
+@transaction.atomic
+def move_refs(
+    repository: Repository,
+    updates: Sequence[Update],
+    *,
+    actor: User,
+    via: Via,
+    atomic: bool = False,
+) -> Verdicts:
+    """Move each ref that is still where its update expects, and return a verdict for each name.
+
+    The commit of the transaction is the commit point, and a caller may put its own writes in it.
+    The caller has made the objects durable, and holds `objects_kept` until then.
+    """
+    repository = lock(repository)
+    verdicts, changes = judge(repository, updates, atomic=atomic)
+    if not changes:
+        return verdicts
+
+    _swap(repository, changes)
+    repository.ref_version += 1
+    repository.pushed_at = now = timezone.now()
+    repository.default_branch = _default_branch(repository, changes)
+    repository.save(update_fields=["ref_version", "pushed_at", "default_branch"])
+    RefLogEntry.objects.bulk_create(
+        (
+            RefLogEntry(
+                repository_id=repository.pk,
+                ref_version=repository.ref_version,
+                name=change.name,
+                old_sha=change.old,
+                new_sha=change.new,
+                forced=change.forced,
+                actor_id=actor.pk,
+                via=via,
+                created_at=now,
+            )
+            for change in changes
+        ),
+        batch_size=1000,
+    )
+    moves = [Move(name=c.name, old=c.old, new=c.new, forced=c.forced) for c in changes]
+    publish(
+        RefsMoved(
+            repository.pk, actor.pk, via, repository.ref_version, repository.default_branch, moves
+        )
+    )
+    # The refs have moved even if this fails: the next reader of the files syncs them.
+    transaction.on_commit(lambda: sync_files(repository), robust=True)
+    return verdicts
+
+
+def _swap(repository: Repository, changes: Sequence[Update]) -> None:
+    key = repository.pk
+    statements: dict[str, list[tuple[int | str, ...]]] = {
+        DELETE: [(key, c.name, c.old) for c in changes if c.deletes],
+        CREATE: [(key, c.name, c.new) for c in changes if c.creates],
+        MOVE: [(c.new, key, c.name, c.old) for c in changes if not (c.creates or c.deletes)],
+    }
+    with connection.cursor() as cursor:
+        for statement, rows in statements.items():
+            if rows:
+                cursor.executemany(statement, rows)
+                if cursor.rowcount != len(rows):
+                    raise RuntimeError("a ref moved while its repository was locked")
+
+
+def _default_branch(repository: Repository, changes: Sequence[Update]) -> str:
+    """The first branch that a repository gets becomes its default."""
+    new = [c.name.removeprefix(BRANCHES) for c in changes if c.creates and c.is_branch]
+    if not new or current_ids(repository, [default_ref(repository)]):
+        return repository.default_branch
+    return next((name for name in USUAL_DEFAULT_BRANCHES if name in new), new[0])

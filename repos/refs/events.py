@@ -1,0 +1,23 @@
+from dataclasses import dataclass
+from typing import TypedDict
+
+from repos.repositories.events import RepositoryEvent
+
+
+class Move(TypedDict):
+    name: str
+    old: str
+    new: str
+    forced: bool
+
+
+@dataclass(frozen=True)
+class RefsMoved(RepositoryEvent):
+    """One for each transaction, however many refs it moved."""
+
+    kind = "refs.moved"
+
+    via: str
+    ref_version: int
+    default_branch: str
+    moves: list[Move]

@@ -1,0 +1,36 @@
+"""Reading refs from the table."""
+
+from collections.abc import Collection
+
+from django.db.models import QuerySet
+
+from repos.git.names import BRANCHES, name_problem
+from repos.refs.models import Ref, under
+from repos.repositories.models import Repository
+
+NAMES_FOR_EACH_QUERY = 500
+TIPS_TO_TRUST = 100
+
+
+def current_ids(repository: Repository, names: Collection[str]) -> dict[str, str]:
+    """Map those of the names that exist to their ids. Any text may be asked for."""
+    rows = repository.refs.values_list("name", "sha")
+    storable = [name for name in names if name_problem(name) is None]
+    found: dict[str, str] = {}
+    for start in range(0, len(storable), NAMES_FOR_EACH_QUERY):
+        found.update(rows.filter(name__in=storable[start : start + NAMES_FOR_EACH_QUERY]))
+    return found
+
+
+def branches(repository: Repository) -> QuerySet[Ref]:
+    return repository.refs.filter(under(BRANCHES)).order_by("name")
+
+
+def default_ref(repository: Repository) -> str:
+    return BRANCHES + repository.default_branch
+
+
+def likely_bases(repository: Repository) -> set[str]:
+    """Return a few tips on which new work is likely to rest. Their histories are whole."""
+    newest = branches(repository).order_by("-id").values_list("sha", flat=True)[:TIPS_TO_TRUST]
+    return {*newest, *current_ids(repository, [default_ref(repository)]).values()}

@@ -1,0 +1,94 @@
+"""Which updates may happen. This reads the table, and neither writes nor starts git."""
+
+from collections.abc import Sequence
+
+from repos.git.names import BRANCHES, ZERO_ID, folders_of, is_object_id, name_problem
+from repos.refs.models import under
+from repos.refs.queries import current_ids, default_ref
+from repos.refs.updates import ATOMIC_FAILURE, CONFLICT, OK, Update, Verdict, Verdicts
+from repos.repositories.models import Repository
+
+OWN_NAMESPACES = ("refs/pull/", "refs/forge/")
+# Past this many new names, reading every name costs less than a query for each.
+MAX_NAMES_TO_LOOK_UP = 20
+
+
+def judge(
+    repository: Repository, updates: Sequence[Update], *, atomic: bool
+) -> tuple[Verdicts, list[Update]]:
+    """Return a verdict for each name, and the updates that are accepted and change something."""
+    current = current_ids(repository, [update.name for update in updates])
+    verdicts: Verdicts = {}
+    changes = []
+    for update in updates:
+        now = current.get(update.name, ZERO_ID)
+        verdicts[update.name] = _judge_one(repository, update, now)
+        if verdicts[update.name].ok and now != update.new:
+            changes.append(update)
+    return without(verdicts, changes, _clashes(repository, changes), atomic=atomic)
+
+
+def without(
+    verdicts: Verdicts, changes: Sequence[Update], refusals: Verdicts, *, atomic: bool
+) -> tuple[Verdicts, list[Update]]:
+    """Take further refusals into account. In an atomic push, any refusal stops every change."""
+    verdicts = verdicts | refusals
+    changes = [update for update in changes if update.name not in refusals]
+    if atomic and not all(verdict.ok for verdict in verdicts.values()):
+        return verdicts | {update.name: ATOMIC_FAILURE for update in changes}, []
+    return verdicts, changes
+
+
+def _judge_one(repository: Repository, update: Update, now: str) -> Verdict:
+    if problem := name_problem(update.name) or _branch_problem(update):
+        return Verdict(f"bad ref name: {problem}")
+    for namespace in OWN_NAMESPACES:
+        if update.name.startswith(namespace):
+            return Verdict(f"skipped: only Forge itself writes under {namespace}")
+    if now == update.new:
+        return OK
+    if now != update.old:
+        return CONFLICT
+    if update.deletes and update.name == default_ref(repository):
+        return Verdict("the default branch cannot be deleted")
+    return OK
+
+
+def _branch_problem(update: Update) -> str | None:
+    branch = update.name.removeprefix(BRANCHES)
+    if not update.is_branch:
+        return None
+    if branch == "HEAD":
+        return "a branch cannot be named HEAD"
+    if branch.startswith("-"):
+        return "a branch cannot start with a hyphen"
+    if is_object_id(branch):
+        return "a branch cannot be named like an object id"
+    return None
+
+
+def _clashes(repository: Repository, changes: Sequence[Update]) -> Verdicts:
+    """Refuse a new name that would be both a ref and a folder of refs, as a is beside a/b."""
+    new = [update.name for update in changes if update.creates]
+    names = _neighbours(repository, new) - {update.name for update in changes if update.deletes}
+    inside = {folder: name for name in names for folder in folders_of(name)}
+    refusals: Verdicts = {}
+    for name in new:
+        folders = folders_of(name)
+        if rival := inside.get(name) or next((each for each in folders if each in names), None):
+            refusals[name] = Verdict(f"it cannot exist beside {rival}")
+        else:
+            names.add(name)
+            inside.update(dict.fromkeys(folders, name))
+    return refusals
+
+
+def _neighbours(repository: Repository, new: Sequence[str]) -> set[str]:
+    """Return at least those stored names that could clash with the new ones."""
+    stored = repository.refs.values_list("name", flat=True)
+    if len(new) > MAX_NAMES_TO_LOOK_UP:
+        return set(stored)
+    found = set(current_ids(repository, {folder for name in new for folder in folders_of(name)}))
+    for name in new:
+        found.update(stored.filter(under(f"{name}/")))
+    return found

@@ -1,0 +1,87 @@
+import uuid
+from pathlib import Path
+
+from django.conf import settings
+from django.db import models
+from django.db.models.functions import Lower
+from django.utils import timezone
+
+from forge.accounts.models import Owner, User
+from repos.git.names import MAX_NAME_BYTES
+from repos.git.process import Git
+
+MAX_NAME_LENGTH = 100
+MAX_DESCRIPTION_LENGTH = 350
+
+
+def storage_root() -> Path:
+    return settings.FORGE_DATA_DIR / "repositories"
+
+
+class Role(models.IntegerChoices):
+    """Each role can do all that the lower ones can."""
+
+    NONE = 0
+    READ = 10
+    WRITE = 20
+    ADMIN = 30
+
+
+class Repository(models.Model):
+    owner = models.ForeignKey(Owner, models.PROTECT, related_name="repositories")
+    name = models.CharField(max_length=MAX_NAME_LENGTH)
+    description = models.CharField(max_length=MAX_DESCRIPTION_LENGTH, blank=True)
+    is_private = models.BooleanField("private", default=True)
+    default_branch = models.CharField(max_length=MAX_NAME_BYTES, default="main", editable=False)
+    # Random, so that a new or a restored database can never adopt another repository's files.
+    storage_id = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
+    # Counts the transactions that have moved refs.
+    ref_version = models.BigIntegerField(default=0, editable=False)
+    size_bytes = models.BigIntegerField(default=0, editable=False)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    updated_at = models.DateTimeField(default=timezone.now, editable=False)
+    pushed_at = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        verbose_name_plural = "repositories"
+        constraints = [
+            models.UniqueConstraint("owner", Lower("name"), name="repository_name_unique")
+        ]
+
+    def __str__(self) -> str:
+        return self.full_name
+
+    def get_absolute_url(self) -> str:
+        return f"/{self.full_name}"
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.owner.login}/{self.name}"
+
+    @property
+    def clone_url(self) -> str:
+        return f"{settings.FORGE_URL}/{self.full_name}.git"
+
+    @property
+    def git(self) -> Git:
+        name = self.storage_id.hex
+        return Git(storage_root() / name[:2] / f"{name}.git", settings.FORGE_GIT_MEMORY)
+
+
+class Collaborator(models.Model):
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="collaborators")
+    user = models.ForeignKey(User, models.CASCADE, related_name="collaborations")
+    role = models.IntegerField(choices=Role.choices[1:], default=Role.WRITE)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["repository", "user"], name="collaborator_unique")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.user} on {self.repository}"
+
+
+def lock(repository: Repository) -> Repository:
+    """Lock the row until the transaction ends, and return it as it now stands."""
+    return Repository.objects.select_for_update(no_key=True).get(pk=repository.pk)

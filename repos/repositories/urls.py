@@ -1,0 +1,42 @@
+from django.urls import path, register_converter
+from django.urls.converters import StringConverter
+
+from forge.accounts.names import LOGIN_PATTERN, RESERVED
+from repos.repositories import views
+from repos.repositories.actions import NAME_PATTERN
+
+
+class LoginConverter(StringConverter):
+    """No owner has a reserved name, so the site's own addresses are never taken for one's."""
+
+    regex = LOGIN_PATTERN
+
+    def to_python(self, value: str) -> str:
+        if value.lower() in RESERVED:
+            raise ValueError(value)
+        return value
+
+
+class RepositoryNameConverter(StringConverter):
+    regex = NAME_PATTERN
+
+
+class RestConverter(StringConverter):
+    """Like `path`, but a file's name may hold a line feed."""
+
+    regex = r"[^\x00]+"
+
+
+register_converter(LoginConverter, "login")
+register_converter(RepositoryNameConverter, "repo")
+register_converter(RestConverter, "rest")
+
+# How every route to a repository begins.
+REPOSITORY = "<login:owner>/<repo:name>"
+
+urlpatterns = [
+    path("", views.dashboard, name="dashboard"),
+    path("new", views.new, name="new_repository"),
+    path("<login:owner>", views.owner_page, name="owner"),
+    path("<login:owner>/", views.owner_page),
+]

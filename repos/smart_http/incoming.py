@@ -1,0 +1,135 @@
+"""A push's objects: receiving them, checking them and landing them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F
+
+from forge.accounts.models import User
+from forge.bodies import Body, format_size
+from forge.database import release_connection
+from forge.errors import Refusal, TooLarge
+from repos.git import graph
+from repos.git.layout import objects_kept
+from repos.git.process import Git, GitError
+from repos.git.quarantine import Quarantine
+from repos.refs.actions import move_refs
+from repos.refs.models import Via
+from repos.refs.queries import likely_bases
+from repos.refs.rules import without
+from repos.refs.updates import Update, Verdict, Verdicts
+from repos.repositories.models import Repository
+from repos.smart_http.push_request import PushRequest
+
+PACK_HEADER_BYTES = 12
+SHALLOW_REFUSAL = (
+    "shallow update not allowed: the server lacks the history that your clone left out\n"
+    "Run `git fetch --unshallow` from where you cloned, then push again."
+)
+
+
+def receive_pack(quarantine: Quarantine, body: Body) -> None:
+    """Pass the rest of the body to git as it arrives."""
+    limit = settings.FORGE_MAX_PUSH_SIZE
+    too_large = TooLarge(
+        f"the pack is over the limit of {format_size(limit)} (FORGE_MAX_PUSH_SIZE)\n"
+        "Push the history in parts."
+    )
+    if (body.remaining or 0) > limit:
+        raise too_large
+    header = body.read(PACK_HEADER_BYTES)
+    if len(header) < PACK_HEADER_BYTES:
+        raise Refusal("the pack is truncated: it ends within its header")
+    if not header.startswith(b"PACK"):
+        raise Refusal("the pack is corrupt: it does not start with PACK")
+
+    def chunks() -> Iterator[bytes]:
+        chunk, size = header, 0
+        while chunk:
+            if (size := size + len(chunk)) > limit:
+                raise too_large
+            yield chunk
+            chunk = body.read()
+
+    if int.from_bytes(header[8:]):
+        quarantine.receive(chunks())
+
+
+def land(
+    repository: Repository,
+    push: PushRequest,
+    verdicts: Verdicts,
+    changes: Sequence[Update],
+    quarantine: Quarantine,
+    actor: User,
+) -> Verdicts:
+    """Check the objects, make them durable, and only then move the refs."""
+    known = likely_bases(repository) | {change.old for change in changes if not change.creates}
+    release_connection()
+    try:
+        quarantine.wait_for_index()
+        with objects_kept(repository.git):
+            refusals = _check_objects(quarantine.git, changes, known)
+            verdicts, changes = without(verdicts, changes, refusals, atomic=push.atomic)
+            if not changes:
+                return verdicts
+            changes = _mark_forced(quarantine.git, changes)
+            size = quarantine.move_in()
+            with transaction.atomic():
+                moved = move_refs(
+                    repository, changes, actor=actor, via=Via.PUSH, atomic=push.atomic
+                )
+                Repository.objects.filter(pk=repository.pk).update(
+                    size_bytes=F("size_bytes") + size
+                )
+            return verdicts | moved
+    except GitError as error:
+        raise Refusal(_explain(str(error), push)) from None
+
+
+def _check_objects(git: Git, changes: Sequence[Update], known: set[str]) -> Verdicts:
+    new = {change.new for change in changes if not change.deletes}
+    if not new:
+        return {}
+    graph.check_connected(git, new, known=known)
+    types = graph.object_types(git, new)
+    return {
+        change.name: Verdict(f"a branch must point at a commit, not a {types[change.new]}")
+        for change in changes
+        if change.is_branch and not change.deletes and types[change.new] != "commit"
+    }
+
+
+def _mark_forced(git: Git, changes: Sequence[Update]) -> list[Update]:
+    """Only a branch that moves to a descendant is not forced; a tag that moves always is."""
+    moving = {change for change in changes if not (change.creates or change.deletes)}
+    forward = graph.fast_forwards(git, list({(c.old, c.new) for c in moving if c.is_branch}))
+    return [
+        replace(c, forced=c in moving and not (c.is_branch and (c.old, c.new) in forward))
+        for c in changes
+    ]
+
+
+def _explain(complaint: str, push: PushRequest) -> str:
+    """Name the cause in a first line, and let git's own words follow."""
+
+    def says(*phrases: str) -> bool:
+        return any(phrase in complaint for phrase in phrases)
+
+    if says("early EOF", "premature end"):
+        cause = "the pack is truncated"
+    elif says("No space left", "quota exceeded"):
+        cause = "the server's disk is full"
+    elif says("Out of memory"):
+        cause = "the pack needs more memory than git may use (FORGE_GIT_MEMORY)"
+    elif says("fsck error"):
+        cause = "the pack holds a malformed object"
+    elif says("did not receive", "bad object", "missing ", "unresolved delta", "Could not read"):
+        if push.from_shallow_clone:
+            return SHALLOW_REFUSAL
+        cause = "missing necessary objects"
+    else:
+        cause = "the pack is corrupt"
+    return f"{cause}:\n{complaint}"

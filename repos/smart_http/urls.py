@@ -1,0 +1,10 @@
+from django.urls import path
+
+from repos.repositories.urls import REPOSITORY
+from repos.smart_http import views
+
+urlpatterns = [
+    path(f"{REPOSITORY}/info/refs", views.info_refs),
+    path(f"{REPOSITORY}/git-upload-pack", views.upload_pack),
+    path(f"{REPOSITORY}/git-receive-pack", views.receive_pack),
+]

@@ -1,0 +1,40 @@
+"""Keeps a repository fast, and frees the space of what nothing needs."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from forge.database import release_connection
+from repos.git import layout, packs, quarantine
+from repos.git.names import ZERO_ID
+from repos.refs.files import sync_files
+from repos.repositories.models import Repository
+
+# For this long, whatever a force push or a deletion left behind can be brought back.
+REF_LOG_HOLDS = timedelta(days=90)
+YOUNG_OBJECTS_STAY = timedelta(days=1)
+
+
+def housekeep(repository: Repository, *, prune: bool = False) -> None:
+    """This is safe while the repository is in use. Pushes to it wait while it is pruned."""
+    release_connection()
+    with layout.locked(repository.git, "upkeep") as git:
+        quarantine.remove_abandoned(git)
+        packs.remove_unfinished(git)
+        sync_files(repository, rewrite=True)
+        release_connection()
+        if prune:
+            with layout.locked(git, "objects") as alone:
+                roots = _roots(repository)
+                release_connection()
+                packs.prune(alone, roots, older_than=timezone.now() - YOUNG_OBJECTS_STAY)
+        else:
+            packs.repack(git)
+        packs.write_commit_graph(git)
+        Repository.objects.filter(pk=repository.pk).update(size_bytes=layout.size_in_bytes(git))
+
+
+def _roots(repository: Repository) -> set[str]:
+    recent = repository.ref_log.filter(created_at__gte=timezone.now() - REF_LOG_HOLDS)
+    logged = {sha for pair in recent.values_list("old_sha", "new_sha").iterator() for sha in pair}
+    return {*repository.refs.values_list("sha", flat=True), *logged} - {ZERO_ID}

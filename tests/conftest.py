@@ -1,0 +1,157 @@
+import itertools
+import os
+
+import pytest
+from django.contrib.auth.hashers import PBKDF2PasswordHasher
+from django.core.management import call_command
+from django.db import connection
+from hypothesis import settings as hypothesis_settings
+from playwright.sync_api import sync_playwright
+
+from tests.support.people import Client, Person
+from tests.support.programs import find, free_port
+from tests.support.server import Server
+
+hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+hypothesis_settings.load_profile("seeded")
+
+# Only for the accounts that tests make directly. The server keeps its real cost.
+PBKDF2PasswordHasher.iterations = 1
+
+
+@pytest.fixture(scope="session")
+def database(django_db_blocker):
+    with django_db_blocker.unblock():
+        call_command("migrate", verbosity=0)
+        yield
+        connection.close()
+
+
+class Servers:
+    """One server runs at a time. It is kept for the next test that wants the same."""
+
+    def __init__(self, logs):
+        self.logs = (logs / f"{number}.log" for number in itertools.count())
+        self.current = None
+        self.options = None
+
+    def start(self, **options):
+        self.stop()
+        self.current, self.options = Server(next(self.logs), **options), options
+        return self.current
+
+    def get(self, **options):
+        is_fit = self.current and self.current.is_running and options == self.options
+        return self.current if is_fit else self.start(**options)
+
+    def stop(self):
+        if self.current:
+            self.current.kill()
+        self.current = None
+
+
+@pytest.fixture(scope="session")
+def servers(database, tmp_path_factory):
+    servers = Servers(tmp_path_factory.mktemp("logs"))
+    yield servers
+    servers.stop()
+
+
+@pytest.fixture
+def serve(servers):
+    """Start the server afresh, with these settings."""
+    return servers.start
+
+
+@pytest.fixture
+def server(servers):
+    return servers.get()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    servers = getattr(item, "funcargs", {}).get("servers")
+    if report.failed and servers and servers.current:
+        report.sections.append(("the server's log", servers.current.output[-5000:]))
+    return report
+
+
+@pytest.fixture
+def new_site(request, tmp_path):
+    """The settings of a site that has never been started."""
+    site = {"FORGE_DATA_DIR": str(tmp_path / "data"), "FORGE_BIND": f"127.0.0.1:{free_port()}"}
+    if "FORGE_DATABASE_URL" in os.environ:
+        site["FORGE_DATABASE_URL"] = request.config.postgresql.new_database()
+    return site
+
+
+@pytest.fixture
+def serve_new_site(new_site, tmp_path):
+    started = []
+
+    def start(**options):
+        started.append(Server(tmp_path / f"{len(started)}.log", **new_site | options))
+        return started[-1]
+
+    yield start
+    for server in started:
+        server.kill()
+
+
+@pytest.fixture
+def person(database, tmp_path):
+    return lambda name, **options: Person(name, tmp_path, **options)
+
+
+@pytest.fixture
+def owner(person):
+    return person("owner")
+
+
+@pytest.fixture
+def teammate(person):
+    return person("teammate")
+
+
+@pytest.fixture
+def stranger(person):
+    return person("stranger")
+
+
+@pytest.fixture
+def administrator(person):
+    return person("administrator", is_admin=True)
+
+
+@pytest.fixture
+def anonymous():
+    with Client() as client:
+        yield client
+
+
+@pytest.fixture
+def repository(owner):
+    """The owner's private repository, empty."""
+    return owner.create()
+
+
+@pytest.fixture
+def work(server, owner, repository):
+    """The owner's clone of that repository, with one commit pushed."""
+    clone = owner.init(repository)
+    clone.push_commit({"README.md": "# Project\n"})
+    return clone
+
+
+@pytest.fixture
+def browser_page():
+    """A page in Chromium. Any complaint on its console fails the test."""
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=find("chromium"))
+        page, complaints = browser.new_page(), []
+        page.on("console", lambda line: line.type == "error" and complaints.append(line.text))
+        page.on("pageerror", complaints.append)
+        yield page
+        browser.close()
+    assert complaints == []

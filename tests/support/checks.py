@@ -1,0 +1,23 @@
+"""Looking behind the server, at the table and the files."""
+
+from forge.outbox.models import Event
+from tests.support.clones import git, refs_at
+
+
+def table(repository):
+    return dict(repository.refs.values_list("name", "sha"))
+
+
+def quarantines(repository):
+    return list((repository.git.path / "objects").glob("incoming-*"))
+
+
+def events(repository, kind="refs.moved"):
+    found = Event.objects.filter(aggregate=f"repository:{repository.pk}", kind=kind)
+    return [event.payload for event in found.order_by("id")]
+
+
+def assert_sound(repository):
+    """Git itself finds in the files the very refs of the table, and all that they reach."""
+    assert refs_at(repository.git.path) == table(repository)
+    git("fsck", "--connectivity-only", "--no-dangling", cwd=repository.git.path)

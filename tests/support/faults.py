@@ -1,0 +1,69 @@
+"""Runs the `forge` command with a fault planted in it: python -m tests.support.faults FAULT serve
+
+The services are forked from this process, so each of them has the fault too.
+"""
+
+import os
+import pkgutil
+import signal
+import sys
+import time
+from pathlib import Path
+
+import django
+
+from forge.cli import main
+
+SUPERVISOR = os.getpid()
+
+
+def die():
+    """Kill the whole server, with no chance for anything to tidy up."""
+    os.kill(SUPERVISOR, signal.SIGKILL)
+    os.killpg(0, signal.SIGKILL)
+
+
+def before(target, action, when=lambda *args: True):
+    owner, _, name = target.rpartition(".")
+    holder = pkgutil.resolve_name(owner)
+    original = getattr(holder, name)
+
+    def planted(*args, **kwargs):
+        if when(*args):
+            action()
+        return original(*args, **kwargs)
+
+    setattr(holder, name, planted)
+
+
+def renaming_to(suffix):
+    return lambda source, destination: str(destination).endswith(suffix)
+
+
+def fail():
+    raise OSError(28, "No space left on device")
+
+
+def wait_for_release():
+    while not Path(os.environ["RELEASE_FILE"]).exists():
+        time.sleep(0.02)
+
+
+FAULTS = {
+    "objects in quarantine": ("repos.git.quarantine.Quarantine.move_in", die),
+    "objects half moved in": ("pathlib.Path.rename", die, renaming_to(".idx")),
+    "objects moved in": ("repos.smart_http.incoming.move_refs", die),
+    "database not yet committed": ("repos.refs.actions.publish", die),
+    "database committed": ("repos.refs.actions.sync_files", die),
+    "ref files half written": ("pathlib.Path.rename", die, renaming_to("refs/heads/topic")),
+    "loose refs not yet removed": ("repos.git.ref_files.shutil.rmtree", die),
+    "version not yet noted": ("repos.git.ref_files.note_version", die),
+    "ref files cannot be written": ("repos.refs.actions.sync_files", fail),
+    "disk full": ("repos.git.quarantine.Quarantine.move_in", fail),
+    "held before the commit": ("repos.smart_http.incoming.move_refs", wait_for_release),
+}
+
+if __name__ == "__main__":
+    django.setup()
+    before(*FAULTS[sys.argv.pop(1)])
+    main()

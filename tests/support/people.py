@@ -1,0 +1,78 @@
+"""An account, and the ways in which its holder reaches the server."""
+
+import itertools
+from functools import cached_property
+
+import httpx
+from django.conf import settings
+
+from forge.accounts.actions import create_user
+from forge.accounts.models import Scope
+from forge.accounts.tokens import create_token
+from repos.repositories.actions import create_repository
+from tests.support.clones import Clone, git
+
+PASSWORD = "correct horse battery"
+numbers = itertools.count(1)
+
+
+def unique(name):
+    return f"{name}-{next(numbers)}"
+
+
+class Client(httpx.Client):
+    def __init__(self, path="", address="127.0.0.1", **options):
+        transport = httpx.HTTPTransport(local_address=address, verify=False)
+        super().__init__(
+            base_url=settings.FORGE_URL + path, timeout=90, transport=transport, **options
+        )
+
+    def submit(self, path, data=None, form_at=None):
+        """Fill in a form as a browser would."""
+        self.get(form_at or path)
+        return self.post(
+            path, data={"csrfmiddlewaretoken": self.cookies["csrftoken"], **(data or {})}
+        )
+
+    def sign_in(self, login, password=PASSWORD):
+        return self.submit("/login", {"login": login, "password": password})
+
+
+class Person:
+    def __init__(self, name, home, is_admin=False):
+        self.login = unique(name)
+        self.home = home
+        self.user = create_user(
+            self.login, email=f"{self.login}@example.com", password=PASSWORD, is_admin=is_admin
+        )
+        self.token = self.new_token(*Scope.values)
+        self.api = Client("/api/v3", headers={"Authorization": f"token {self.token}"})
+        self.http = Client(auth=(self.login, self.token))
+
+    def new_token(self, *scopes):
+        return create_token(self.user, name="test", scopes=scopes, days=1)
+
+    @cached_property
+    def pages(self):
+        client = Client()
+        assert client.sign_in(self.login).status_code == 302
+        return client
+
+    def url(self, repository, token=None):
+        credentials = f"{self.login}:{token or self.token}"
+        return f"{settings.FORGE_URL.replace('://', f'://{credentials}@')}/{repository}.git"
+
+    def create(self, name="project", is_private=True):
+        return create_repository(self.user, name, actor=self.user, is_private=is_private)
+
+    def init(self, repository, branch="main"):
+        """Start a local repository whose origin is this one."""
+        path = self.home / unique("clone")
+        git("init", "--quiet", "-b", branch, path)
+        git("remote", "add", "origin", self.url(repository), cwd=path)
+        return Clone(path)
+
+    def clone(self, repository, *options):
+        path = self.home / unique("clone")
+        git("clone", "--quiet", *options, self.url(repository), path)
+        return Clone(path)

@@ -1,0 +1,93 @@
+"""Other people's programs, started privately on loopback."""
+
+import itertools
+import os
+import random
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from functools import cache
+from pathlib import Path
+
+import psycopg
+
+
+def wait_until(condition, what="the condition", seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.02)
+    return result
+
+
+@cache
+def find(program):
+    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
+    return shutil.which(program, path=os.pathsep.join([os.environ["PATH"], *map(str, debian)]))
+
+
+def is_installed(program):
+    return find(program) is not None
+
+
+def free_port():
+    """Pick one below the range from which the kernel gives clients theirs."""
+    while True:
+        port = random.SystemRandom().randrange(15000, 32000)
+        with socket.socket() as probe:
+            try:
+                probe.bind(("127.0.0.1", port))
+            except OSError:
+                continue
+        return port
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+class PostgreSQL:
+    def __init__(self):
+        self.port = free_port()
+        self.numbers = itertools.count()
+        self.directory = tempfile.mkdtemp(prefix="forge-postgresql-")
+        options = {"cwd": "/", "stdout": subprocess.DEVNULL}
+        if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
+            shutil.chown(self.directory, "nobody")
+            options["user"] = "nobody"
+        initialize = ["-U", "forge", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync"]
+        subprocess.run([find("initdb"), *initialize, self.directory], check=True, **options)
+        self.process = subprocess.Popen(
+            [find("postgres"), "-D", self.directory, "-p", str(self.port), "-k", ""],
+            stderr=subprocess.DEVNULL,
+            **options,
+        )
+        wait_until(self._answers, "PostgreSQL")
+
+    def new_database(self):
+        """It sorts as people do, like most real ones, and so unlike git."""
+        name = f"site{next(self.numbers)}"
+        with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
+            icu = connection.info.server_version >= 150000
+            collation = "TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en'" if icu else ""
+            connection.execute(f"CREATE DATABASE {name} {collation}")
+        return self._url(name)
+
+    def stop(self):
+        self.process.send_signal(signal.SIGQUIT)
+        self.process.wait()
+        shutil.rmtree(self.directory)
+
+    def _url(self, database):
+        return f"postgresql://forge@127.0.0.1:{self.port}/{database}"
+
+    def _answers(self):
+        try:
+            psycopg.connect(self._url("postgres")).close()
+        except psycopg.OperationalError:
+            return False
+        return True

@@ -1,0 +1,60 @@
+"""A pytest plugin that makes the site under test before Django reads its settings.
+
+The tests and the `forge serve` that they start share one data directory and one database. Nothing
+is emptied between tests: each works with accounts of its own.
+"""
+
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from tests.support.programs import PostgreSQL, free_port, is_installed
+
+left_out = {}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--database", choices=["sqlite", "postgresql"], default="sqlite")
+    parser.addoption("--all", action="store_true", help="fail rather than leave a test out")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config):
+    for name in [name for name in os.environ if name.startswith("FORGE_")]:
+        del os.environ[name]
+    scratch = tempfile.TemporaryDirectory(prefix="forge-tests-")
+    early_config.add_cleanup(scratch.cleanup)
+    os.environ.update(
+        DJANGO_SETTINGS_MODULE="forge.settings",
+        # Playwright runs an event loop in the tests' thread, which Django would take for misuse.
+        DJANGO_ALLOW_ASYNC_UNSAFE="true",
+        FORGE_DATA_DIR=str(Path(scratch.name) / "data: é"),
+        FORGE_BIND=f"127.0.0.1:{free_port()}",
+    )
+    early_config.postgresql = None
+    options = early_config.known_args_namespace
+    if options.database == "postgresql" and is_installed("postgres"):
+        early_config.postgresql = PostgreSQL()
+        early_config.add_cleanup(early_config.postgresql.stop)
+        os.environ["FORGE_DATABASE_URL"] = early_config.postgresql.new_database()
+
+
+def pytest_runtest_setup(item):
+    needed = {program for mark in item.iter_markers("needs") for program in mark.args}
+    if item.config.option.database == "postgresql":
+        needed.add("postgres")
+    for program in sorted(needed):
+        if not is_installed(program):
+            if item.config.option.all:
+                pytest.fail(f"{program} is not installed")
+            left_out.setdefault(program, []).append(item.nodeid)
+            pytest.skip(f"{program} is not installed")
+
+
+def pytest_terminal_summary(terminalreporter):
+    for program, tests in left_out.items():
+        names = ["every test on PostgreSQL"] if program == "postgres" else tests
+        terminalreporter.write_line(f"Left out, as {program} is not installed:", yellow=True)
+        terminalreporter.write_line("\n".join(f"  {name}" for name in names))

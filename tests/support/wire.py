@@ -1,0 +1,79 @@
+"""Git's protocol by hand, for what the real client will not send."""
+
+import base64
+import http.client
+import socket
+from urllib.parse import urlsplit
+
+from django.conf import settings
+
+ZERO = "0" * 40
+CAPABILITIES = "report-status side-band-64k"
+
+
+def packet(data):
+    data = data if isinstance(data, bytes) else data.encode(errors="surrogateescape")
+    return b"%04x" % (len(data) + 4) + data
+
+
+def packets(data):
+    while data:
+        size = max(int(data[:4], 16), 4)
+        if size > 4:
+            yield data[4:size]
+        data = data[size:]
+
+
+def commands(*updates, capabilities=CAPABILITIES):
+    lines = [" ".join(update) for update in updates]
+    lines[0] += f"\0{capabilities}"
+    return b"".join(map(packet, lines)) + b"0000"
+
+
+def report(body):
+    """Return the lines of the status report that travels on the first band."""
+    inner = b"".join(data[1:] for data in packets(body) if data[0] == 1)
+    return [line.decode(errors="replace").rstrip("\n") for line in packets(inner)]
+
+
+def post_push(person, repository, body):
+    headers = {"Content-Type": "application/x-git-receive-pack-request"}
+    return person.http.post(f"/{repository}.git/git-receive-pack", content=body, headers=headers)
+
+
+def push(person, repository, *updates, pack=b"", capabilities=CAPABILITIES):
+    answer = post_push(person, repository, commands(*updates, capabilities=capabilities) + pack)
+    assert answer.status_code == 200, answer.text
+    return report(answer.content)
+
+
+class SlowRequest:
+    """A request whose body is sent only as far as the test says."""
+
+    def __init__(self, path, body, sent, person=None, method="POST", headers=None):
+        self.rest = body[sent:]
+        headers = {"Host": "forge", "Content-Length": len(body), **(headers or {})}
+        if person:
+            secret = base64.b64encode(f"{person.login}:{person.token}".encode()).decode()
+            headers["Authorization"] = f"Basic {secret}"
+        head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
+        self.socket = socket.create_connection(("127.0.0.1", urlsplit(settings.FORGE_URL).port), 90)
+        self.socket.sendall(f"{method} {path} HTTP/1.1\r\n{head}\r\n".encode() + body[:sent])
+
+    def finish(self):
+        self.socket.sendall(self.rest)
+        return self.answer()
+
+    def answer(self):
+        response = http.client.HTTPResponse(self.socket)
+        response.begin()
+        return response
+
+    def vanish(self):
+        self.socket.close()
+
+
+def stalled_push(person, repository, update, pack):
+    """Start a push, and stop just after its pack's header."""
+    head = commands(update)
+    return SlowRequest(f"/{repository}.git/git-receive-pack", head + pack, len(head) + 16, person)
