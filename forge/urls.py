@@ -8,6 +8,7 @@ from forge.runtime import health
 urlpatterns = [
     path("healthz", health.alive),
     path("readyz", health.ready),
+    path("favicon.ico", RedirectView.as_view(url="/static/logo.svg")),
     path("admin", RedirectView.as_view(url="/admin/")),
     path("admin/", admin.site.urls),
     path("api/", include("api.urls")),

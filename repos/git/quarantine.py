@@ -33,7 +33,7 @@ class Quarantine:
         # Git as seen from inside: the repository's objects, and the new ones.
         self.git = git.with_environment(
             GIT_OBJECT_DIRECTORY=str(path),
-            GIT_ALTERNATE_OBJECT_DIRECTORIES="..",  # Read relative to the line above.
+            GIT_ALTERNATE_OBJECT_DIRECTORIES=_quoted(self._objects),
         )
 
     def receive(self, pack: Iterable[bytes]) -> None:
@@ -54,13 +54,16 @@ class Quarantine:
     def move_in(self) -> int:
         """Make the objects durably the repository's, and return their size in bytes."""
         destination, size = self._objects / "pack", 0
-        for index in self._packs.glob("*.idx"):
+        indexes = list(self._packs.glob("*.idx"))
+        for index in indexes:
             # Git sees a pack once its index is there, and repacks none that has a .keep.
             for suffix in (".keep", ".pack", ".rev", ".idx"):
                 file = index.with_suffix(suffix)
                 size += file.stat().st_size
                 file.rename(destination / file.name)
-            sync_directory(destination)
+        # Also with no pack: the objects may be those of a push that died just before this line.
+        sync_directory(destination)
+        for index in indexes:
             (destination / index.with_suffix(".keep").name).unlink(missing_ok=True)
         return size
 
@@ -100,3 +103,8 @@ def _removed_afterwards(path: Path) -> Iterator[bool]:
             shutil.rmtree(path, ignore_errors=True)
         if descriptor is not None:
             os.close(descriptor)
+
+
+def _quoted(path: Path) -> str:
+    """Git splits a list of directories at each colon that is not within quotes."""
+    return '"' + str(path).replace("\\", "\\\\").replace('"', '\\"') + '"'

@@ -24,6 +24,10 @@ from repos.repositories.models import Repository
 from repos.smart_http.push_request import PushRequest
 
 PACK_HEADER_BYTES = 12
+MISSING_OBJECT_COMPLAINTS = (
+    *("did not receive", "unresolved delta", "Could not read"),
+    *(": bad object", ": bad tree", ": missing "),
+)
 SHALLOW_REFUSAL = (
     "shallow update not allowed: the server lacks the history that your clone left out\n"
     "Run `git fetch --unshallow` from where you cloned, then push again."
@@ -126,7 +130,7 @@ def _explain(complaint: str, push: PushRequest) -> str:
         cause = "the pack needs more memory than git may use (FORGE_GIT_MEMORY)"
     elif says("fsck error"):
         cause = "the pack holds a malformed object"
-    elif says("did not receive", "bad object", "missing ", "unresolved delta", "Could not read"):
+    elif says(*MISSING_OBJECT_COMPLAINTS):
         if push.from_shallow_clone:
             return SHALLOW_REFUSAL
         cause = "missing necessary objects"

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import wire
 from tests.support.checks import assert_sound, events, quarantines, table
-from tests.support.clones import git
+from tests.support.clones import Clone, git
 from tests.support.programs import wait_until
 from tests.support.server import faulty
 from tests.support.wire import ZERO
@@ -97,9 +97,8 @@ def test_git_shows_that_the_disk_is_full(work, serve, repository):
     assert_untouched(repository, old)
 
 
-def test_git_shows_that_a_sha256_repository_cannot_be_stored(server, owner, repository, tmp_path):
-    work = owner.init(repository)
-    work.path = tmp_path / "sha256"
+def test_git_shows_that_a_sha256_repository_cannot_be_stored(work, owner, repository, tmp_path):
+    work = Clone(tmp_path / "sha256")
     git("init", "--object-format=sha256", "-b", "main", work.path)
     work.commit()
     assert "hash algorithm" in work.refused("push", owner.url(repository), "main")

@@ -106,8 +106,8 @@ def test_objects_their_directory_and_the_database_are_synced_before_ok(
     log = r"forge\.sqlite3-wal" if connection.vendor == "sqlite" else r"pg_wal/\w+"
     rest = trace.read_text()
     for step in (
-        r"fsync\(\d+<[^>]*/incoming-\w+/pack/tmp_pack_",
         r"fsync\(\d+<[^>]*/incoming-\w+/pack/tmp_idx_",
+        r"fsync\(\d+<[^>]*/incoming-\w+/pack/tmp_pack_",
         r'rename\w*\(.*/objects/pack/pack-\w+\.pack"',
         r'rename\w*\(.*/objects/pack/pack-\w+\.idx"',
         r"fsync\(\d+<[^>]*\.git/objects/pack>",

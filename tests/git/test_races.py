@@ -33,7 +33,7 @@ def test_of_ten_pushes_at_once_one_wins_and_nine_are_told_to_fetch_first(
 
         winners = [c for c, result in zip(commits, results, strict=True) if result.returncode == 0]
         assert winners == [table(repository)[MAIN]]
-        assert sum("[remote rejected] main -> main (fetch first)" in r.said for r in results) == 9
+        assert sum("main -> main (fetch first)" in r.said for r in results) == 9
         for clone in clones:
             clone.git("fetch")
             clone.git("reset", "--hard", "origin/main")

@@ -52,7 +52,7 @@ def test_the_files_follow_any_series_of_moves(work, owner, repository):
 @pytest.mark.parametrize("note", [None, "", "999", "0"], ids=["lost", "empty", "ahead", "too old"])
 def test_a_note_that_cannot_be_trusted_makes_every_ref_be_written(work, owner, repository, note):
     work.git("push", "origin", "main:second")
-    (repository.git.path / "refs/heads/main").rename(repository.git.path / "refs/heads/stray")
+    (repository.git.path / "packed-refs").write_text(f"{work.head} refs/heads/stray\n")
     (repository.git.path / "refs/heads/main.lock").touch()
     repository.ref_log.filter(ref_version=1).delete()
     own_file(repository.git, "ref-version").unlink()

@@ -56,7 +56,7 @@ FAULTS = {
     "database not yet committed": ("repos.refs.actions.publish", die),
     "database committed": ("repos.refs.actions.sync_files", die),
     "ref files half written": ("pathlib.Path.rename", die, renaming_to("refs/heads/topic")),
-    "loose refs not yet removed": ("repos.git.ref_files.shutil.rmtree", die),
+    "loose refs not yet removed": ("shutil.rmtree", die, lambda path: "/refs/" in str(path)),
     "version not yet noted": ("repos.git.ref_files.note_version", die),
     "ref files cannot be written": ("repos.refs.actions.sync_files", fail),
     "disk full": ("repos.git.quarantine.Quarantine.move_in", fail),

@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --disable-pip-version-check
+
+.PHONY: run test lint pins
+
+run: .venv/has-forge
+	@exec $(BIN)/forge serve
+
+test: .venv/has-tools
+	$(BIN)/pytest -q --database=sqlite $(PYTEST_FLAGS)
+	$(BIN)/pytest -q --database=postgresql $(PYTEST_FLAGS)
+
+# mypy loads the settings, and they make a data directory.
+lint: .venv/has-tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	FORGE_DATA_DIR=.venv/data $(BIN)/mypy
+	$(BIN)/lint-imports
+
+pins: .venv/has-tools
+	$(BIN)/python .ci/pin.py
+
+.venv/has-forge: pyproject.toml requirements.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Forge needs Python 3.11 or newer: make PYTHON=python3.11")'
+	@echo "Installing Forge into .venv"
+	@$(PYTHON) -m venv .venv
+	@$(PIP) -r requirements.txt -e .
+	@touch $@
+
+.venv/has-tools: .venv/has-forge requirements-dev.txt
+	@$(PIP) -r requirements-dev.txt
+	@touch $@
