@@ -81,7 +81,9 @@ def main(sources: list[Path]) -> None:
         command = install_from_a_wheel(scratch)
         os.sync()
         with forge_site(scratch / "site", command, FORGE_TLS_CERT=pem, FORGE_TLS_KEY=pem) as site:
-            print("| history | commits | refs | pack | push | ÷ local push | clone | memory growth |")
+            print(
+                "| history | commits | refs | pack | push | ÷ local push | clone | memory growth |"
+            )
             print("|---|---|---|---|---|---|---|---|")
             for source in sources:
                 round_trip(site, source, scratch)

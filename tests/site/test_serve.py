@@ -126,7 +126,9 @@ def test_a_service_that_dies_comes_back_and_leaves_no_worker_behind(work, serve,
 
     dead.kill()
 
-    wait_until(lambda: len(server.records("service started")) > before and server.is_ready(), "the restart")
+    wait_until(
+        lambda: len(server.records("service started")) > before and server.is_ready(), "the restart"
+    )
     assert not any(map(is_alive, workers))
     work.push_commit()
 
