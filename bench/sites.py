@@ -73,11 +73,15 @@ class Site:
 
     @contextmanager
     def memory_samples(self, every: float, *, with_git: bool = True) -> Iterator[list[int]]:
+        """Sample less often when there are so many processes that it takes a tenth of a core."""
         samples, done = [self.memory_bytes(with_git=with_git)], threading.Event()
 
         def sample() -> None:
-            while not done.wait(every):
+            cost = 0.0
+            while not done.wait(max(every, 9 * cost)):
+                start = time.thread_time()
                 samples.append(self.memory_bytes(with_git=with_git))
+                cost = time.thread_time() - start
 
         sampler = threading.Thread(target=sample)
         sampler.start()
