@@ -4,7 +4,6 @@ from rest_framework.response import Response
 from api.base import Endpoint
 from api.paging import page_of
 from api.representations.commits import full_branch, full_commit, short_branch
-from forge.database import release_connection
 from forge.errors import NotFound
 from repos.git.names import BRANCHES, is_object_id
 from repos.git.objects import Commit, reading
@@ -40,7 +39,6 @@ class OneCommit(Endpoint):
 
 
 def _read_commit(repository: Repository, sha: str) -> Commit:
-    release_connection()
     if is_object_id(sha):
         with reading(repository.git) as reader:
             if header := reader.header(f"{sha}^{{commit}}"):

@@ -1,6 +1,10 @@
-"""Request bodies: chunked or not, bounded, and never silently short."""
+"""Request bodies: chunked or compressed, bounded, and never silently short."""
 
+import gzip
+import zlib
 from io import BytesIO
+from types import SimpleNamespace
+from typing import Any, cast
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase
@@ -26,9 +30,19 @@ class Body:
         self._stream = getattr(stream, "reader", stream)
         chunked = "chunked" in request.headers.get("Transfer-Encoding", "").lower()
         self.remaining = None if chunked else int(request.META.get("CONTENT_LENGTH") or 0)
+        self._inflated = None
+        if "gzip" in request.headers.get("Content-Encoding", "").lower():
+            as_sent = cast(Any, SimpleNamespace(read=self._read_as_sent))
+            self._inflated = gzip.GzipFile(fileobj=as_sent, mode="rb")
 
     def read(self, size: int = CHUNK_BYTES) -> bytes:
         """Return `size` bytes, or fewer at the end of the body."""
+        try:
+            return self._inflated.read(size) if self._inflated else self._read_as_sent(size)
+        except (gzip.BadGzipFile, EOFError, zlib.error):
+            raise Refusal("The request's body is not valid gzip.") from None
+
+    def _read_as_sent(self, size: int) -> bytes:
         if self.remaining is not None:
             size = min(size, self.remaining)
         try:
@@ -44,7 +58,7 @@ class Body:
         return data
 
     def drain(self) -> None:
-        while self.read():
+        while self._read_as_sent(CHUNK_BYTES):
             pass
 
 

@@ -4,16 +4,19 @@ import os
 import re
 import warnings
 from collections.abc import Callable
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import environ
+from redis.connection import parse_url
 
 from forge.errors import SetupError
 
 T = TypeVar("T")
 
+PERIOD_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 SIZE_UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
 
 
@@ -50,6 +53,33 @@ def size(text: str) -> int:
     if not 0 < amount < 1 << 62:
         raise ValueError("a size such as 1048576, 500MiB or 2GiB")
     return amount
+
+
+def rate(text: str) -> tuple[int, int] | None:
+    """Return a count and a period in seconds, or None for no limit."""
+    if text.lower() == "off":
+        return None
+    match = re.fullmatch(
+        r"([1-9][0-9]{0,8})/([1-9][0-9]{0,5})?([smhd])", text.lower().replace(" ", "")
+    )
+    if match is None:
+        raise ValueError("a rate such as 600/m or 10/5s, or off")
+    return int(match[1]), int(match[2] or 1) * PERIOD_SECONDS[match[3]]
+
+
+def networks(text: str) -> list[IPv4Network | IPv6Network]:
+    try:
+        return [ip_network(each, strict=False) for each in text.replace(",", " ").split()]
+    except ValueError:
+        raise ValueError("a list of address ranges, such as 10.0.0.0/8,fd00::/8") from None
+
+
+def redis_url(text: str) -> str:
+    try:
+        parse_url(text)  # type: ignore[no-untyped-call]
+    except ValueError:
+        raise ValueError("a URL such as redis://HOST:6379/0") from None
+    return text
 
 
 def directory(text: str) -> Path:

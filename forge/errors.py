@@ -55,11 +55,17 @@ class Invalid(Refusal):
         self.code = code
 
 
-class Unavailable(Refusal):
+class TryLater(Refusal):
     """The same request may work after `retry_after` seconds."""
-
-    status = 503
 
     def __init__(self, message: str, retry_after: int = 5) -> None:
         super().__init__(message)
         self.retry_after = retry_after
+
+
+class RateLimited(TryLater):
+    status = 429
+
+
+class Unavailable(TryLater):
+    status = 503

@@ -22,6 +22,6 @@ def interface_at(path: str) -> Interface:
         return Interface.API
     if re.fullmatch(settings.GIT_CLIENT_PATHS, path):
         return Interface.GIT
-    if path in ("/healthz", "/readyz"):
+    if path in ("/healthz", "/readyz", "/metrics"):
         return Interface.MONITORING
     return Interface.PAGE

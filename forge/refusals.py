@@ -17,6 +17,7 @@ from forge.errors import (
     Invalid,
     NotFound,
     Refusal,
+    TryLater,
     Unauthenticated,
     Unavailable,
 )
@@ -54,7 +55,7 @@ def refuse_path(path: str, error: Refusal) -> HttpResponse:
 def _with_headers(response: HttpResponse, error: Refusal) -> HttpResponse:
     if isinstance(error, Unauthenticated):
         response["WWW-Authenticate"] = 'Basic realm="Forge"'
-    if isinstance(error, Unavailable):
+    if isinstance(error, TryLater):
         response["Retry-After"] = str(error.retry_after)
     return response
 

@@ -1,4 +1,4 @@
-"""Every setting is read here. `docs/settings.md` describes the FORGE_* ones."""
+"""Every setting is read here. `docs/running.md` describes the FORGE_* ones."""
 
 from pathlib import Path
 from typing import Any
@@ -35,7 +35,54 @@ FORGE_WEB_PROCESSES = setting("FORGE_WEB_PROCESSES", env.at_least(1), 2)
 FORGE_MAX_PUSH_SIZE = setting("FORGE_MAX_PUSH_SIZE", env.size, 2 * GIB)
 FORGE_MAX_PUSH_REFS = setting("FORGE_MAX_PUSH_REFS", env.at_least(1), 100_000)
 FORGE_GIT_MEMORY = setting("FORGE_GIT_MEMORY", env.size, 2 * GIB)
+FORGE_PACK_CACHE_SIZE = setting("FORGE_PACK_CACHE_SIZE", env.size, 5 * GIB)
+FORGE_MAX_CONNECTIONS = setting("FORGE_MAX_CONNECTIONS", env.at_least(1), 2000)
+FORGE_STALL_SECONDS = setting("FORGE_STALL_SECONDS", env.at_least(1), 60)
+FORGE_BROWSE_SECONDS = setting("FORGE_BROWSE_SECONDS", env.at_least(1), 10)
 DATA_UPLOAD_MAX_MEMORY_SIZE = 1 * MIB
+
+FORGE_QUEUE_SECONDS = setting("FORGE_QUEUE_SECONDS", env.at_least(1), 60)
+LANES: dict[str, dict[str, int]] = {
+    "push": {
+        "slots": setting("FORGE_PUSH_SLOTS", env.at_least(1), 5),
+        "queue": setting("FORGE_PUSH_QUEUE", env.at_least(0), 100),
+        "patience_seconds": FORGE_QUEUE_SECONDS,
+        "priority_slots": 1,
+    },
+    "fetch": {
+        "slots": setting("FORGE_FETCH_SLOTS", env.at_least(1), 5),
+        "queue": setting("FORGE_FETCH_QUEUE", env.at_least(0), 200),
+        "patience_seconds": FORGE_QUEUE_SECONDS,
+        "priority_slots": 1,
+    },
+    "transfer": {"slots": setting("FORGE_TRANSFER_SLOTS", env.at_least(1), 200)},
+    "intake": {
+        "slots": 64,
+        "anonymous_slots": 32,
+        "queue": 200,
+        "patience_seconds": FORGE_QUEUE_SECONDS,
+    },
+    "large-push": {"slots": 2, "queue": 8, "patience_seconds": FORGE_QUEUE_SECONDS},
+    "browse": {"slots": 8, "anonymous_slots": 2, "queue": 16, "patience_seconds": 5},
+    "web": {"slots": setting("FORGE_WEB_SLOTS", env.at_least(1), 100)},
+}
+# A pool has a thread for every slot and every place in a queue, and more to refuse the rest with.
+SPARE_THREADS = 16
+WEB_POOL_THREADS = LANES["web"]["slots"] + SPARE_THREADS
+GIT_POOL_THREADS = SPARE_THREADS + sum(
+    lane["slots"] + lane.get("priority_slots", 0) + lane.get("queue", 0)
+    for name, lane in LANES.items()
+    if name != "web"
+)
+
+FORGE_RATE_ANON = setting("FORGE_RATE_ANON", env.rate, env.rate("10/5s"))
+FORGE_RATE_PAGES = setting("FORGE_RATE_PAGES", env.rate, env.rate("600/m"))
+FORGE_RATE_USER = setting("FORGE_RATE_USER", env.rate, env.rate("6000/m"))
+FORGE_RATE_BAD_TOKENS = setting("FORGE_RATE_BAD_TOKENS", env.rate, env.rate("20/m"))
+FORGE_RATE_SIGN_IN = setting("FORGE_RATE_SIGN_IN", env.rate, env.rate("10/10m"))
+FORGE_RATE_SIGN_IN_ADDRESS = setting("FORGE_RATE_SIGN_IN_ADDRESS", env.rate, env.rate("50/10m"))
+FORGE_TRUSTED_PROXIES = setting("FORGE_TRUSTED_PROXIES", env.networks, env.networks(""))
+RATELIMIT_FAIL_OPEN = True
 
 # Storage
 
@@ -58,6 +105,17 @@ if DATABASES["default"] is not EMBEDDED_DATABASE:
         **DATABASES["default"].get("OPTIONS", {}),
         "pool": {"min_size": 1, "max_size": 10, "timeout": 20},
     }
+FORGE_REDIS_URL = setting("FORGE_REDIS_URL", env.redis_url, "")
+REDIS_TIMEOUTS = {"socket_timeout": 1, "socket_connect_timeout": 1}
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.redis.RedisCache",
+        "LOCATION": [FORGE_REDIS_URL],
+        "OPTIONS": REDIS_TIMEOUTS,
+    }
+    if FORGE_REDIS_URL
+    else {"BACKEND": "forge.runtime.embedded_cache.EmbeddedCache"}
+}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 SECRET_KEY = open_data_directory(FORGE_DATA_DIR)
 
@@ -73,8 +131,10 @@ INSTALLED_APPS = [
     "django.forms",
     "allauth",
     "allauth.account",
+    "django_htmx",
     "lucide",
     "forge.accounts",
+    "forge.admission",
     "forge.outbox",
     "forge.runtime",
     "repos.repositories",
@@ -84,12 +144,16 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "forge.request_log.RequestLogMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "forge.refusals.RefusalMiddleware",
+    "forge.admission.rates.RateLimitMiddleware",
     "forge.bodies.BodyMiddleware",
+    "forge.admission.idempotency.IdempotencyMiddleware",
+    "repos.repositories.browse_lane.BrowseLaneMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "allauth.account.middleware.AccountMiddleware",
 ]
@@ -101,6 +165,26 @@ GIT_POOL_PATHS = rf"{GIT_CLIENT_PATHS}|/(?!api/)[^/]+/[^/]+/raw/[\s\S]*"
 
 # Each raises SetupError when something that a command relies on is missing.
 STARTUP_CHECKS = ["repos.git.process.require_git"]
+
+# What the status page shows besides the lanes: a label, a metric, and the labels to sum over.
+STATUS_FIGURES: list[tuple[str, str, dict[str, str]]] = [
+    ("Git processes running", "forge_git_running", {}),
+    ("Git processes started", "forge_git_started_total", {}),
+    ("Fetch answers made", "forge_pack_cache_requests_total", {"result": "miss"}),
+    (
+        "Fetch answers shared while being made",
+        "forge_pack_cache_requests_total",
+        {"result": "shared"},
+    ),
+    ("Fetch answers sent from the cache", "forge_pack_cache_requests_total", {"result": "hit"}),
+    (
+        "Fetch answers that could not be cached",
+        "forge_pack_cache_requests_total",
+        {"result": "uncached"},
+    ),
+    ("Bytes in the pack cache", "forge_pack_cache_bytes", {}),
+    ("Requests over a rate limit", "forge_request_seconds_count", {"status": "429"}),
+]
 
 # Pages
 
@@ -161,7 +245,7 @@ ACCOUNT_LOGIN_METHODS = {"username", "email"}
 ACCOUNT_SIGNUP_FIELDS = ["username*", "email*", "password1*"]
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
-ACCOUNT_RATE_LIMITS = False  # Its limit for each account would let a stranger lock a user out.
+ACCOUNT_RATE_LIMITS = False  # These would let a stranger lock a user out; Forge has its own.
 
 # A login is unique whatever its letter case, by a constraint that these checks do not recognise.
 SILENCED_SYSTEM_CHECKS = ["auth.W004"]

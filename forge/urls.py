@@ -3,13 +3,15 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 
 from forge import refusals
-from forge.runtime import health
+from forge.runtime import health, metrics, status
 
 urlpatterns = [
     path("healthz", health.alive),
     path("readyz", health.ready),
+    path("metrics", metrics.metrics),
     path("favicon.ico", RedirectView.as_view(url="/static/logo.svg")),
     path("admin", RedirectView.as_view(url="/admin/")),
+    path("admin/status/", admin.site.admin_view(status.status), name="status"),
     path("admin/", admin.site.urls),
     path("api/", include("api.urls")),
     path("", include("forge.accounts.urls")),

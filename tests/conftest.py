@@ -8,8 +8,9 @@ from django.db import connection
 from hypothesis import settings as hypothesis_settings
 from playwright.sync_api import sync_playwright
 
+from tests.support.gated_git import GatedGit
 from tests.support.people import Client, Person
-from tests.support.programs import find, free_port
+from tests.support.programs import Redis, find, free_port
 from tests.support.server import Server
 
 hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
@@ -97,6 +98,20 @@ def serve_new_site(new_site, tmp_path):
     yield start
     for server in started:
         server.kill()
+
+
+@pytest.fixture
+def gated_git(tmp_path):
+    gated = GatedGit(tmp_path / "gated")
+    yield gated
+    gated.release()
+
+
+@pytest.fixture
+def redis():
+    private = Redis()
+    yield private
+    private.stop()
 
 
 @pytest.fixture

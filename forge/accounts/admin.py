@@ -42,7 +42,16 @@ class UserAdmin(ActionAdmin[User]):
     search_fields = ["login", "email", "name"]
     ordering = ["login"]
     form = UserForm
-    fields = ["login", "email", "name", "is_admin", "is_active", "created_at", "last_login"]
+    fields = [
+        "login",
+        "email",
+        "name",
+        "is_admin",
+        "is_active",
+        "has_priority",
+        "created_at",
+        "last_login",
+    ]
     readonly_fields = ["login", "email", "created_at", "last_login"]
     creation_form = NewUserForm
 

@@ -63,7 +63,7 @@ def _offered_secrets(header: str) -> list[str]:
     # Some tools put the token in the user name.
     parts = (password.strip(), name.strip())
     tokens = [part for part in parts if SECRET_PATTERN.fullmatch(part)]
-    if any(parts) and not tokens:
+    if password and not tokens:
         raise BadCredentials(
             "Git and the API take a token, not a password. "
             f"Make one at {settings.FORGE_URL}/settings/tokens"

@@ -42,6 +42,11 @@ class User(Owner, AbstractBaseUser):
     is_admin = models.BooleanField(
         "administrator", default=False, help_text="Opens the admin panel and every repository."
     )
+    has_priority = models.BooleanField(
+        "priority",
+        default=False,
+        help_text="May use the slot that the push and fetch lanes keep back, as for deployments.",
+    )
 
     USERNAME_FIELD = "login"
 

@@ -6,6 +6,8 @@ from allauth.account.adapter import DefaultAccountAdapter
 from django.http import HttpRequest
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from forge.admission.rates import charge_sign_in
+
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
     def is_open_for_signup(self, request: HttpRequest) -> bool:
@@ -15,5 +17,15 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         """Allow only this site. allauth would follow ALLOWED_HOSTS, which allows every host."""
         return url_has_allowed_host_and_scheme(url, {self.request.get_host()})
 
+    def pre_authenticate(self, request: HttpRequest, **credentials: str) -> None:
+        charge_sign_in(request, _name_in(credentials), failed=False)
+
+    def authentication_failed(self, request: HttpRequest, **credentials: str) -> None:
+        charge_sign_in(request, _name_in(credentials), failed=True)
+
     def add_message(self, *args: Any, **kwargs: Any) -> None:
         """The page's header already shows who is signed in."""
+
+
+def _name_in(credentials: dict[str, str]) -> str:
+    return credentials.get("email") or credentials.get("username", "")

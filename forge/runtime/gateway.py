@@ -1,10 +1,6 @@
-"""The built-in gateway. It routes each request to a pool and streams both ways."""
+"""The built-in gateway: route, count, stream."""
 
-import asyncio
 import re
-import signal
-import socket
-import ssl
 from collections.abc import AsyncIterator, Mapping
 from urllib.parse import unquote
 
@@ -14,34 +10,48 @@ from django.conf import settings
 from multidict import CIMultiDict
 from yarl import URL
 
+from forge.admission.lane import Claimant
+from forge.admission.lanes import lane
 from forge.errors import Refusal, Unavailable
+from forge.interfaces import Interface, interface_at
 from forge.refusals import refuse_path
-from forge.runtime.supervisor import DRAIN_SECONDS
-from forge.runtime.upstream import PoolDown, connect_to_pool
+from forge.runtime import sendfile
+from forge.runtime.stalls import StallWatch
+from forge.runtime.upstream import PoolDown
 
 HOP_BY_HOP = {"connection", "expect", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade"}
 
 
 class Gateway:
-    def __init__(self, web_pool: aiohttp.ClientSession, git_pool: aiohttp.ClientSession) -> None:
+    def __init__(
+        self, web_pool: aiohttp.ClientSession, git_pool: aiohttp.ClientSession, stalls: StallWatch
+    ) -> None:
         self.web_pool = web_pool
         self.git_pool = git_pool
+        self.stalls = stalls
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         # Decoded as Django will decode it, so that both agree on what the request is for.
         path = unquote(request.rel_url.raw_path)
         try:
-            if not request.rel_url.raw_path.startswith("/"):
-                raise Refusal("The request's path must start with a slash.")
-            if path == "/readyz":
-                await self._require_ready(self.git_pool)
-            if re.fullmatch(settings.GIT_POOL_PATHS, path):
-                return await self._forward(request, self.git_pool)
-            return await self._forward(request, self.web_pool)
+            return await self._route(request, path)
         except PoolDown:
             return _refuse(path, Unavailable("Forge is restarting. Try again shortly.", 1))
         except Refusal as error:
             return _refuse(path, error)
+
+    async def _route(self, request: web.BaseRequest, path: str) -> web.StreamResponse:
+        if not request.rel_url.raw_path.startswith("/"):
+            raise Refusal("The request's path must start with a slash.")
+        if re.fullmatch(settings.GIT_POOL_PATHS, path):
+            return await self._forward(request, self.git_pool)
+        if path == "/readyz":
+            await self._require_ready(self.git_pool)
+        # Monitoring must work when the site is full. With no body, it cannot hold a thread.
+        if interface_at(path) is Interface.MONITORING and not request.body_exists:
+            return await self._forward(request, self.web_pool)
+        with lane("web").slot(Claimant(request.remote or "")):
+            return await self._forward(request, self.web_pool)
 
     async def _require_ready(self, pool: aiohttp.ClientSession) -> None:
         async with pool.get("http://forge/readyz") as answer:
@@ -59,27 +69,38 @@ class Gateway:
             request.method,
             URL(f"http://forge{request.rel_url.raw_path_qs}", encoded=True),
             headers=headers,
-            data=_body_of(request) if request.body_exists else None,
+            data=self._body_of(request) if request.body_exists else None,
             allow_redirects=False,
         ) as answer:
             response = web.StreamResponse(status=answer.status, headers=_end_to_end(answer.headers))
             response.headers["Server"] = "Forge"
             try:
-                await response.prepare(request)
-                async for chunk in answer.content.iter_any():
-                    await response.write(chunk)
-            except (aiohttp.ClientError, ConnectionError):
+                await _relay(request, answer, response)
+            except (aiohttp.ClientError, OSError):
                 # Break the connection, so that half an answer cannot pass for a whole one.
                 if request.transport:
                     request.transport.abort()
             return response
 
+    async def _body_of(self, request: web.BaseRequest) -> AsyncIterator[bytes]:
+        if request.headers.get("Expect", "").lower() == "100-continue" and request.transport:
+            request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+        while not request.content.at_eof():
+            with self.stalls.reading(request.protocol):
+                chunk = await request.content.readany()
+            yield chunk
 
-async def _body_of(request: web.BaseRequest) -> AsyncIterator[bytes]:
-    if request.headers.get("Expect", "").lower() == "100-continue" and request.transport:
-        request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
-    async for chunk in request.content.iter_any():
-        yield chunk
+
+async def _relay(
+    request: web.BaseRequest, answer: aiohttp.ClientResponse, response: web.StreamResponse
+) -> None:
+    if sendfile.HEADER in response.headers:
+        await answer.read()  # It is empty. This frees the pool's connection for another request.
+        await sendfile.send_file(request, response)
+    else:
+        await response.prepare(request)
+        async for chunk in answer.content.iter_any():
+            await response.write(chunk)
 
 
 def _end_to_end(headers: Mapping[str, str]) -> CIMultiDict[str]:
@@ -89,38 +110,3 @@ def _end_to_end(headers: Mapping[str, str]) -> CIMultiDict[str]:
 def _refuse(path: str, error: Refusal) -> web.Response:
     refusal = refuse_path(path, error)
     return web.Response(status=error.status, headers=dict(refusal.items()), body=refusal.content)
-
-
-async def serve(
-    listener: socket.socket, tls: ssl.SSLContext | None, *, web_socket: str, git_socket: str
-) -> None:
-    """Serve until SIGTERM, then finish the requests that have begun."""
-    loop = asyncio.get_running_loop()
-    stopping = asyncio.Event()
-    loop.add_signal_handler(signal.SIGTERM, stopping.set)
-    async with connect_to_pool(web_socket) as web_pool, connect_to_pool(git_socket) as git_pool:
-        gateway, running = Gateway(web_pool, git_pool), set()
-
-        async def handle(request: web.BaseRequest) -> web.StreamResponse:
-            done = loop.create_future()
-            running.add(done)
-            try:
-                response = await gateway.handle(request)
-                if stopping.is_set():
-                    response.force_close()
-                return response
-            finally:
-                running.discard(done)
-                done.set_result(None)
-
-        server = web.Server(handle, access_log=None, auto_decompress=False)
-        accepting = await loop.create_server(
-            server, sock=listener, ssl=tls, backlog=socket.SOMAXCONN
-        )
-        await stopping.wait()
-        accepting.close()
-        # aiohttp's own shutdown stops reading request bodies, which would cut off an upload.
-        while running:
-            await asyncio.wait(running)
-        server.pre_shutdown()
-        await server.shutdown(DRAIN_SECONDS)

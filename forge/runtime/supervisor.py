@@ -21,7 +21,9 @@ log = structlog.get_logger(__name__)
 DRAIN_SECONDS = 30
 MIN_SECONDS_BETWEEN_STARTS = 1
 PR_SET_PDEATHSIG = 1
-STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
+STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT}
+if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # It is ignored under nohup.
+    STOP_SIGNALS.add(signal.SIGHUP)
 WATCHED_SIGNALS = {*STOP_SIGNALS, signal.SIGCHLD}
 
 

@@ -72,6 +72,8 @@ class Address:
     @classmethod
     def parse(cls, repository: Repository, text: str) -> Self:
         parts = [part for part in text.split("/") if part]
+        if parts and is_object_id(parts[0]):
+            return cls(repository, parts[0], parts[0], parts[1:])
         names = {"HEAD": [default_ref(repository)]}
         spellings = [
             "/".join(parts[: length + 1]) for length in range(min(len(parts), MAX_REF_PARTS))
@@ -79,11 +81,9 @@ class Address:
         for ref in spellings:
             names.setdefault(ref, [ref, BRANCHES + ref, TAGS + ref])
         ids = current_ids(repository, [name for ref in spellings for name in names[ref]])
-        for length, ref in enumerate(spellings, start=1):
+        for length, ref in reversed(list(enumerate(spellings, start=1))):
             if found := next((ids[name] for name in names[ref] if name in ids), None):
                 return cls(repository, ref, found, parts[length:])
-        if parts and is_object_id(parts[0]):
-            return cls(repository, parts[0], parts[0], parts[1:])
         raise NotFound(f"{repository} has no branch or tag that matches {text}.")
 
     def open(self, reader: Reader) -> tuple[Location, Commit, Entry]:

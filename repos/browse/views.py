@@ -1,9 +1,12 @@
+from contextlib import ExitStack, closing
+
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
 from forge.accounts.callers import caller_of
-from forge.database import release_connection
+from forge.admission.lanes import admit, claimant_of
+from forge.background import Stream
 from forge.errors import NotFound
 from repos.browse import files
 from repos.browse.locations import Address
@@ -37,14 +40,16 @@ def path_page(request: HttpRequest, owner: str, name: str, address: str) -> Http
 def raw(request: HttpRequest, owner: str, name: str, address: str) -> HttpResponseBase:
     repository = repository_for(caller_of(request), owner, name)
     parsed = Address.parse(repository, address)
-    release_connection()
     with reading(repository.git) as reader:
         location, _, entry = parsed.open(reader)
         if entry.is_folder or entry.is_submodule:
             return redirect(location.tree_url)
         size = files.size_of(reader, entry)
+    held = ExitStack()
+    held.enter_context(admit("transfer", claimant_of(request)))
+    chunks = stream_blob(repository.git, entry.id, deadline=DOWNLOAD_DEADLINE_SECONDS)
     return StreamingHttpResponse(
-        stream_blob(repository.git, entry.id, deadline=DOWNLOAD_DEADLINE_SECONDS),
+        Stream(held, held.enter_context(closing(chunks))),
         content_type=files.image_type(location) or "text/plain; charset=utf-8",
         headers={
             "Content-Length": str(size),
@@ -57,7 +62,6 @@ def raw(request: HttpRequest, owner: str, name: str, address: str) -> HttpRespon
 
 def _show(request: HttpRequest, address: Address) -> HttpResponse:
     context = _frame(address.repository)
-    release_connection()
     with reading(address.repository.git) as reader:
         location, commit, entry = address.open(reader)
         context.update(location=location, commit=commit)

@@ -2,7 +2,7 @@
 
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone
@@ -117,7 +117,7 @@ def reading(git: Git) -> Iterator[Reader]:
         child.finish()
 
 
-def stream_blob(git: Git, blob_id: str, *, deadline: float) -> Iterator[bytes]:
+def stream_blob(git: Git, blob_id: str, *, deadline: float) -> Generator[bytes, None, None]:
     with git.start("cat-file", "blob", blob_id, deadline=deadline) as child:
         yield from child.chunks()
 

@@ -1,7 +1,9 @@
 """Keeping a repository's packs few and fast, and pruning what nothing needs."""
 
 import shutil
+import time
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from repos.git.layout import own_file
 from repos.git.process import Git
 
 DEADLINE_SECONDS = 6 * 3600
+STALE_KEEP_SECONDS = 3600
 REPACK = ("repack", "-d", "-n", "--quiet", "--write-midx", "--write-bitmap-index")
 
 
@@ -31,10 +34,15 @@ def write_commit_graph(git: Git) -> None:
 
 
 def remove_unfinished(git: Git) -> None:
-    """Remove what a killed repack left. The caller holds the upkeep lock."""
+    """Remove what a killed repack or push left. The caller holds the upkeep lock."""
     for pattern in ("tmp_*", ".tmp-*", "*.lock"):
         for leftover in _packs(git).glob(pattern):
             leftover.unlink()
+    # A push keeps its pack from being repacked for a moment. Only one that died does so for long.
+    for keep in _packs(git).glob("*.keep"):
+        with suppress(FileNotFoundError):
+            if time.time() - keep.stat().st_ctime > STALE_KEEP_SECONDS:
+                keep.unlink()
 
 
 def prune(git: Git, roots: Iterable[str], *, older_than: datetime) -> None:

@@ -43,6 +43,11 @@ def on_band(band: Band, data: bytes) -> bytes:
     )
 
 
+def banner(service: str) -> bytes:
+    """What comes before an advertisement over HTTP, except in protocol v2."""
+    return encode(f"# service={service}\n".encode()) + FLUSH
+
+
 def error(message: str) -> bytes:
     """The packet that git prints as `remote error: …`."""
     return encode(b"ERR " + printable(message)[: MAX_DATA_BYTES - 5] + b"\n")

@@ -4,20 +4,25 @@ import os
 import re
 import resource
 import subprocess
-import tempfile
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Self, cast
 
+import prometheus_client as prometheus
 import psutil
 
 from forge.errors import SetupError, Unavailable
 
+STARTED = prometheus.Counter("forge_git_started_total", "Git processes started", ["command"])
+RUNNING = prometheus.Gauge(
+    "forge_git_running", "Git processes running", ["command"], multiprocess_mode="livesum"
+)
+
 MINIMUM_VERSION = (2, 39)
-DEFAULT_DEADLINE_SECONDS = 600
 CHUNK_BYTES = 1 << 16
 PIPE_BYTES = 4096  # What any pipe takes without a reader.
 MAX_COMPLAINT_BYTES = 2000
@@ -51,9 +56,35 @@ class GitError(Exception):
     """Git failed. The text is its own complaint, without the server's paths."""
 
 
+class GitKilled(Exception):
+    """Something on the server ended git, which says nothing about what git was given."""
+
+
 class GitTimeout(Unavailable):
     def __init__(self) -> None:
         super().__init__("The repository's storage did not answer in time. Try again shortly.")
+
+
+@dataclass(frozen=True)
+class Gate:
+    """What a git process must hold while it runs, and its deadline if its caller gives none."""
+
+    hold: Callable[[], AbstractContextManager[None]]
+    deadline_seconds: float
+
+
+OPEN_GATE = Gate(nullcontext, 600)
+_gate = ContextVar("gate", default=OPEN_GATE)
+
+
+@contextmanager
+def gated(gate: Gate) -> Iterator[None]:
+    """Put every git that this thread starts within the block behind a gate."""
+    before = _gate.set(gate)
+    try:
+        yield
+    finally:
+        _gate.reset(before)
 
 
 class Child:
@@ -103,6 +134,8 @@ class Child:
         status = self._process.wait()
         if status and self._timed_out:
             raise GitTimeout
+        if status < 0:
+            raise GitKilled(f"git was ended by signal {-status}")
         if status:
             self._stderr.seek(max(0, self._stderr.seek(0, os.SEEK_END) - MAX_COMPLAINT_BYTES))
             complaint = self._stderr.read().decode(errors="replace").strip()
@@ -147,7 +180,14 @@ class Git:
         self, *args: str, deadline: float | None = None, has_output: bool = True
     ) -> Iterator[Child]:
         """Start git. If it still runs at the deadline or the end of the block, it is killed."""
-        with tempfile.TemporaryFile() as stderr:
+        gate = _gate.get()
+        with (
+            gate.hold(),
+            RUNNING.labels(args[0]).track_inprogress(),
+            # Not a pipe, which git could fill and hang on, nor a file, as the disk may be full.
+            os.fdopen(os.memfd_create("git-stderr"), "r+b") as stderr,
+        ):
+            STARTED.labels(args[0]).inc()
             process = subprocess.Popen(
                 ["git", *args],
                 stdin=subprocess.PIPE,
@@ -158,7 +198,7 @@ class Git:
                 pass_fds=self.locks,
             )
             child = Child(process, stderr, self.path)
-            timer = threading.Timer(deadline or DEFAULT_DEADLINE_SECONDS, child.time_out)
+            timer = threading.Timer(deadline or gate.deadline_seconds, child.time_out)
             timer.daemon = True
             try:
                 timer.start()

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from forge.accounts.models import User
 from forge.outbox.events import publish
-from repos.git.names import BRANCHES
+from repos.git.names import BRANCHES, TAGS
 from repos.refs.events import Move, RefsMoved
 from repos.refs.files import sync_files
 from repos.refs.models import RefLogEntry, Via
@@ -48,7 +48,9 @@ def move_refs(
     repository.ref_version += 1
     repository.pushed_at = now = timezone.now()
     repository.default_branch = _default_branch(repository, changes)
-    repository.save(update_fields=["ref_version", "pushed_at", "default_branch"])
+    if any(change.name.startswith(TAGS) for change in changes):
+        repository.tag_version = repository.ref_version
+    repository.save(update_fields=["ref_version", "tag_version", "pushed_at", "default_branch"])
     RefLogEntry.objects.bulk_create(
         (
             RefLogEntry(

@@ -37,6 +37,8 @@ class Repository(models.Model):
     storage_id = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
     # Counts the transactions that have moved refs.
     ref_version = models.BigIntegerField(default=0, editable=False)
+    # The ref_version at which a tag last moved. Packs that carry tags are cached by it.
+    tag_version = models.BigIntegerField(default=0, editable=False)
     size_bytes = models.BigIntegerField(default=0, editable=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     updated_at = models.DateTimeField(default=timezone.now, editable=False)

@@ -1,39 +1,132 @@
-"""Answers a fetch with what git's upload-pack says."""
+"""Answers a fetch: from the cache, by waiting for another request's git, or by starting one."""
 
-import zlib
-from collections.abc import Iterator
+import threading
+from collections.abc import Generator, Hashable
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain
 
-from django.http import HttpRequest
+import prometheus_client as prometheus
+from django.conf import settings
+from django.http import HttpResponseBase, StreamingHttpResponse
 
-from forge.bodies import Body, format_size
+from forge.admission.lane import Claimant
+from forge.admission.lanes import admit
+from forge.background import Stream, in_background
 from forge.database import release_connection
-from forge.errors import Refusal, TooLarge
+from forge.runtime.node import node_directory
+from forge.runtime.sendfile import file_response
+from repos.git import pktline
 from repos.refs.files import sync_files
 from repos.repositories.models import Repository
+from repos.smart_http.fetch_request import FetchRequest, Shape
+from repos.smart_http.pack_cache import CannotStore, Entry, PackCache
 
-MAX_REQUEST_BYTES = 10 << 20
+REQUESTS = prometheus.Counter(
+    "forge_pack_cache_requests_total", "Fetch requests, by how they were served", ["kind", "result"]
+)
+
 DEADLINE_SECONDS = 3600
+# Following a growing file costs twice the CPU of sending a finished one, so a request waits first.
+FOLLOW_AFTER_SECONDS = 10
+
+_opening = threading.Lock()
 
 
-def read_request(request: HttpRequest) -> bytes:
-    content = Body(request).read(MAX_REQUEST_BYTES + 1)
-    if "gzip" in request.headers.get("Content-Encoding", ""):
-        try:
-            content = zlib.decompressobj(31).decompress(content, MAX_REQUEST_BYTES + 1)
-        except zlib.error:
-            raise Refusal("the request is not valid gzip") from None
-    if len(content) > MAX_REQUEST_BYTES:
-        raise TooLarge(f"the request is over the limit of {format_size(MAX_REQUEST_BYTES)}")
-    return content
+@dataclass(frozen=True)
+class Fetch:
+    """A request to upload-pack. With no `request`, it asks for the advertisement."""
+
+    repository: Repository
+    version: int
+    request: FetchRequest | None = None
+
+    @property
+    def key(self) -> Hashable:
+        """The versions were read before git runs, so an answer is never older than its key."""
+        if self.request:
+            shape = self.request.shape
+        else:
+            shape = Shape.NO_REFS if self.version == 2 else Shape.ALL_REFS  # v2 lists none here.
+        refs = {
+            Shape.ALL_REFS: self.repository.ref_version,
+            Shape.TAGS: self.repository.tag_version,
+        }
+        digest = self.request and self.request.digest
+        return self.repository.storage_id, self.version, digest, refs.get(shape)
+
+    @property
+    def content_type(self) -> str:
+        return f"application/x-git-upload-pack-{'result' if self.request else 'advertisement'}"
+
+    def count(self, result: str) -> None:
+        kind = "pack" if self.request and self.request.wants_objects else "refs"
+        REQUESTS.labels(kind, result).inc()
+
+    def run(self) -> Generator[bytes, None, None]:
+        sync_files(self.repository)
+        release_connection()
+        git = self.repository.git.with_environment(GIT_PROTOCOL=f"version={self.version}")
+        mode = [] if self.request else ["--advertise-refs"]
+        command = ("upload-pack", "--stateless-rpc", "--strict", *mode, str(git.path))
+        with git.start(*command, deadline=DEADLINE_SECONDS) as child:
+            child.feed(self.request.content() if self.request else b"")
+            if not self.request and self.version != 2:
+                yield pktline.banner("git-upload-pack")
+            yield from child.chunks()
 
 
-def upload_pack(repository: Repository, version: int, request: bytes | None) -> Iterator[bytes]:
-    """Yield the answer to a request, or the advertisement if there is none."""
-    sync_files(repository)
-    release_connection()
-    git = repository.git.with_environment(GIT_PROTOCOL=f"version={version}")
-    mode = ["--advertise-refs"] if request is None else []
-    command = ("upload-pack", "--stateless-rpc", "--strict", *mode, str(git.path))
-    with git.start(*command, deadline=DEADLINE_SECONDS) as child:
-        child.feed(request or b"")
-        yield from child.chunks()
+def answer_fetch(fetch: Fetch, claimant: Claimant) -> HttpResponseBase:
+    """The caller has checked access: the cache knows nothing of who may read what."""
+    with _opening:
+        packs = _pack_cache()
+    entry, is_new = packs.claim(fetch.key)
+    if entry is None:
+        return _uncached(fetch, claimant)
+    if is_new:
+        _start_making(fetch, claimant, packs, entry)
+    fetch.count("miss" if is_new else "hit" if entry.is_done else "shared")
+    try:
+        return _send(fetch, claimant, entry, is_maker=is_new)
+    except CannotStore:
+        return _uncached(fetch, claimant)
+
+
+def _start_making(fetch: Fetch, claimant: Claimant, packs: PackCache, entry: Entry) -> None:
+    """The slot is held while the answer is made, and never while it is sent."""
+    try:
+        with ExitStack() as held:
+            held.enter_context(admit("fetch", claimant))
+            chunks = held.enter_context(closing(fetch.run()))
+            in_background(held, lambda: packs.fill(entry, chunks))
+    except BaseException as error:
+        packs.fail(entry, error)
+        raise
+
+
+def _send(fetch: Fetch, claimant: Claimant, entry: Entry, *, is_maker: bool) -> HttpResponseBase:
+    with ExitStack() as held:
+        # The maker's wait is already bounded, by the slot that its git holds.
+        if not (is_maker or entry.is_done):
+            held.enter_context(admit("transfer", claimant))
+        if entry.wait(FOLLOW_AFTER_SECONDS):
+            return file_response(entry.path, fetch.content_type)
+        if is_maker:
+            held.enter_context(admit("transfer", claimant))
+        chunks = held.enter_context(closing(entry.follow()))
+        return StreamingHttpResponse(Stream(held, chunks), fetch.content_type)
+
+
+def _uncached(fetch: Fetch, claimant: Claimant) -> HttpResponseBase:
+    with ExitStack() as held:
+        held.enter_context(admit("fetch", claimant))
+        fetch.count("uncached")
+        chunks = held.enter_context(closing(fetch.run()))
+        first = next(chunks, b"")  # An early failure can still be told properly.
+        return StreamingHttpResponse(Stream(held, chain([first], chunks)), fetch.content_type)
+
+
+@cache
+def _pack_cache() -> PackCache:
+    return PackCache(node_directory() / "packs", settings.FORGE_PACK_CACHE_SIZE)

@@ -1,8 +1,10 @@
 """A push's objects: receiving them, checking them and landing them."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import structlog
 from django.conf import settings
 from django.db import transaction
 from django.db.models import F
@@ -22,6 +24,8 @@ from repos.refs.rules import without
 from repos.refs.updates import Update, Verdict, Verdicts
 from repos.repositories.models import Repository
 from repos.smart_http.push_request import PushRequest
+
+log = structlog.get_logger(__name__)
 
 PACK_HEADER_BYTES = 12
 MISSING_OBJECT_COMPLAINTS = (
@@ -59,6 +63,8 @@ def receive_pack(quarantine: Quarantine, body: Body) -> None:
 
     if int.from_bytes(header[8:]):
         quarantine.receive(chunks())
+    elif body.read(20) != hashlib.sha1(header).digest():  # An empty pack needs no git.
+        raise Refusal("the pack is corrupt: its checksum is wrong")
 
 
 def land(
@@ -90,6 +96,7 @@ def land(
                 )
             return verdicts | moved
     except GitError as error:
+        log.warning("git refused a push", error=str(error))
         raise Refusal(_explain(str(error), push)) from None
 
 
@@ -134,6 +141,8 @@ def _explain(complaint: str, push: PushRequest) -> str:
         if push.from_shallow_clone:
             return SHALLOW_REFUSAL
         cause = "missing necessary objects"
-    else:
+    elif says("pack", "inflate", "delta", "SHA1 COLLISION") and not says("unable to", "cannot"):
         cause = "the pack is corrupt"
+    else:
+        cause = "git failed on the server"
     return f"{cause}:\n{complaint}"

@@ -1,38 +1,43 @@
 """The three routes of git's smart HTTP protocol. See gitprotocol-http(5)."""
 
-from itertools import chain
-
+import structlog
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST, require_safe
 
 from forge.accounts.callers import caller_of
 from forge.accounts.models import Scope
+from forge.admission.lanes import admit, claimant_of
+from forge.admission.rates import charge_anonymous_git
 from forge.bodies import Body
 from forge.errors import Forbidden, Invalid, NotFound
 from repos.git import pktline
+from repos.git.process import GitError
 from repos.repositories.access import repository_for
 from repos.repositories.actions import clean_name, create_repository
 from repos.repositories.models import Repository, Role
-from repos.smart_http import fetch, push_report
-from repos.smart_http.push import answer_push
+from repos.smart_http import push_report
+from repos.smart_http.fetch import Fetch, answer_fetch
+from repos.smart_http.fetch_request import FetchRequest
+from repos.smart_http.push import Push
+
+log = structlog.get_logger(__name__)
 
 
 @require_safe
 @never_cache
 def info_refs(request: HttpRequest, owner: str, name: str) -> HttpResponseBase:
     service = request.GET.get("service")
-    content_type = f"application/x-{service}-advertisement"
     if service == "git-receive-pack":
-        refs = push_report.advertisement(_push_target(request, owner, name))
-        return HttpResponse(_banner(service) + refs, content_type)
+        repository = _push_target(request, owner, name)
+        with admit("intake", claimant_of(request)):
+            refs = pktline.banner(service) + push_report.advertisement(repository)
+        return HttpResponse(refs, f"application/x-{service}-advertisement")
     if service == "git-upload-pack":
-        repository, version = _open(request, owner, name, Role.READ), _version(request)
-        banner = [] if version == 2 else [_banner(service)]
-        answer = chain(banner, fetch.upload_pack(repository, version, None))
-        return StreamingHttpResponse(answer, content_type)
+        fetch = Fetch(_open(request, owner, name, Role.READ), _version(request))
+        return answer_fetch(fetch, claimant_of(request))
     raise Forbidden("Forge speaks only git's smart protocol, which this request does not ask for.")
 
 
@@ -40,9 +45,15 @@ def info_refs(request: HttpRequest, owner: str, name: str) -> HttpResponseBase:
 @require_POST
 @never_cache
 def upload_pack(request: HttpRequest, owner: str, name: str) -> HttpResponseBase:
-    repository = _open(request, owner, name, Role.READ)
-    answer = fetch.upload_pack(repository, _version(request), fetch.read_request(request))
-    return StreamingHttpResponse(answer, "application/x-git-upload-pack-result")
+    repository, claimant = _open(request, owner, name, Role.READ), claimant_of(request)
+    try:
+        with admit("intake", claimant):
+            asked = FetchRequest(Body(request))
+        return answer_fetch(Fetch(repository, _version(request), asked), claimant)
+    except (GitError, pktline.ProtocolError) as error:
+        message = str(error).removeprefix("fatal: ")
+        log.warning("a fetch failed", error=message)
+        return HttpResponse(pktline.error(message), "application/x-git-upload-pack-result")
 
 
 @csrf_exempt
@@ -62,16 +73,18 @@ def receive_pack(request: HttpRequest, owner: str, name: str) -> HttpResponseBas
         report.note(f"Created the private repository {settings.FORGE_URL}/{created.full_name}")
         return created
 
-    return answer_push(Body(request), user, target)
+    return Push(Body(request), user, claimant_of(request)).answer(target)
 
 
 def _open(request: HttpRequest, owner: str, name: str, needed: Role) -> Repository:
     caller = caller_of(request)
     try:
-        return repository_for(caller, owner, name, needed)
+        repository = repository_for(caller, owner, name, needed)
     except NotFound:
         caller.require()  # Git sends credentials only when asked.
         raise NotFound("Repository not found, or your token cannot read it.") from None
+    charge_anonymous_git(request)
+    return repository
 
 
 def _push_target(request: HttpRequest, owner: str, name: str) -> Repository | None:
@@ -89,7 +102,3 @@ def _push_target(request: HttpRequest, owner: str, name: str) -> Repository | No
 
 def _version(request: HttpRequest) -> int:
     return 2 if "version=2" in request.headers.get("Git-Protocol", "").split(":") else 0
-
-
-def _banner(service: str) -> bytes:
-    return pktline.encode(f"# service={service}\n".encode()) + pktline.FLUSH

@@ -23,7 +23,9 @@ def examine(repository: Repository) -> list[str]:
                 table = dict(repository.refs.values_list("name", "sha"))
                 repository.refresh_from_db()
                 if ref_files.noted_version(git) == repository.ref_version:
-                    return list(_differences(repository, table))
+                    problems = list(_differences(repository, table))
+                    break
+        return problems or _broken_history(repository, table)
     except (GitError, OSError) as error:
         return [f"its files cannot be read: {' '.join(str(error).split())}"]
 
@@ -40,6 +42,14 @@ def unclaimed_directories() -> list[Path]:
     """Return directories with objects that no repository names, as after a change of database."""
     found = {path for path in storage_root().glob("*/*.git") if any(path.glob("objects/pack/*"))}
     return sorted(found - {repository.git.path for repository in Repository.objects.iterator()})
+
+
+def _broken_history(repository: Repository, table: dict[str, str]) -> list[str]:
+    try:
+        graph.check_connected(repository.git, set(table.values()), known=())
+    except GitError as error:
+        return [f"objects are gone; restore them from a backup: {' '.join(str(error).split())}"]
+    return []
 
 
 def _differences(repository: Repository, table: dict[str, str]) -> Iterator[str]:

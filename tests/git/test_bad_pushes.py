@@ -190,3 +190,11 @@ def test_a_conflict_is_409_for_a_client_that_wants_no_report(work, owner, reposi
 def test_the_probe_before_a_large_push_gets_an_empty_answer(server, owner, repository):
     answer = wire.post_push(owner, repository, b"0000")
     assert (answer.status_code, answer.content) == (200, b"")
+
+
+def test_a_git_that_is_killed_is_not_blamed_on_the_pack(work, server, owner, repository):
+    old, new = work.head, work.commit()
+    push = wire.stalled_push(owner, repository, (old, new, MAIN), work.pack(new, f"^{old}"))
+    wait_until(lambda: server.gits("index-pack"), "git")[0].kill()
+    assert "the server failed" in wire.report(push.finish().read())[1]
+    assert_untouched(repository, old)

@@ -1,9 +1,11 @@
+import gzip
 import random
 
 import pytest
 from django.conf import settings
 
 from repos.repositories.models import Repository
+from tests.support import wire
 from tests.support.checks import assert_sound, events, quarantines, table
 from tests.support.clones import git, refs_at
 from tests.support.wire import ZERO
@@ -244,3 +246,25 @@ def test_a_replace_ref_is_stored_but_changes_nothing_on_the_server(work, owner, 
     work.git("push", "origin", f"{work.commit({'forged.txt': 'x'})}:refs/replace/{real}")
     assert f"refs/replace/{real}" in refs_at(owner.url(repository))
     assert "forged.txt" not in owner.pages.get(f"/{repository}").text
+
+
+def test_a_compressed_push_is_understood(work, owner, repository):
+    old, new = work.head, work.commit()
+    body = wire.commands((old, new, "refs/heads/main")) + work.pack(new, f"^{old}")
+    path, headers = f"/{repository}.git/git-receive-pack", {"Content-Encoding": "gzip"}
+    answer = owner.http.post(path, content=gzip.compress(body), headers=headers)
+    assert wire.report(answer.content) == ["unpack ok", "ok refs/heads/main"]
+
+
+@pytest.mark.parametrize(
+    ("asked", "cause"),
+    [
+        (["1" * 40], "not our ref"),
+        (["--shallow-since=2090-01-01", "main"], "no commits selected"),
+        (["--shallow-exclude=nope", "main"], "nope"),
+    ],
+)
+def test_git_shows_why_a_fetch_cannot_be_served(work, asked, cause):
+    said = work.refused("fetch", "origin", *asked)
+    assert "remote error: " in said
+    assert cause in said

@@ -12,6 +12,7 @@ from repos.refs.actions import move_refs
 from repos.refs.files import sync_files
 from repos.refs.models import Via
 from repos.refs.updates import Update
+from repos.repositories.models import Repository
 from tests.support.checks import assert_sound, events, table
 from tests.support.clones import refs_at
 from tests.support.wire import ZERO
@@ -81,3 +82,15 @@ def test_the_queries_of_a_move_grow_only_by_the_batch(
         move(repository, *updates)
     assert len(table(repository)) == 2001
     assert_sound(repository)
+
+
+def test_a_push_is_seen_after_the_database_has_gone_back(work, owner, repository):
+    first = work.head
+    work.push_commit()
+    repository.refs.update(sha=first)
+    repository.ref_log.filter(ref_version=2).delete()
+    Repository.objects.filter(pk=repository.pk).update(ref_version=1)
+
+    work.git("push", "origin", "main:refs/heads/new")
+
+    assert refs_at(owner.url(repository)) == {"refs/heads/main": first, "refs/heads/new": work.head}

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from repos.git.layout import own_file
 from repos.upkeep import housekeeping
+from repos.upkeep.doctor import examine
 from repos.upkeep.housekeeping import housekeep
 from tests.support import wire
 from tests.support.checks import assert_sound, quarantines, table
@@ -207,3 +208,11 @@ def test_doctor_finds_what_differs_and_repairs_it(serve_new_site, new_site, tmp_
     assert beyond_repair.returncode == 1
     assert f"{MAIN} points at {second}, which is gone" in beyond_repair.stdout
     assert "orphan.git belongs to no repository" in beyond_repair.stdout
+
+
+def test_doctor_finds_a_history_that_has_lost_its_beginning(work, repository):
+    [first] = repository.git.path.glob("objects/pack/*.idx")
+    work.push_commit()
+    first.unlink()
+    [problem] = examine(repository)
+    assert problem.startswith("objects are gone")

@@ -13,7 +13,7 @@ import trustme
 from tests.support import wire
 from tests.support.checks import quarantines, table
 from tests.support.programs import free_port, is_listening, wait_until
-from tests.support.server import forge, is_alive
+from tests.support.server import FORGE, forge, is_alive
 
 MAIN = "refs/heads/main"
 
@@ -39,6 +39,11 @@ def assert_one_line(result, *words):
         ("FORGE_DATABASE_URL", "postgresql://user:hunter2@localhost:port/forge"),
         ("FORGE_MAX_PUSH_SIZE", "lots"),
         ("FORGE_MAX_PUSH_REFS", "0"),
+        ("FORGE_PUSH_SLOTS", "0"),
+        ("FORGE_PUSH_QUEUE", "-1"),
+        ("FORGE_RATE_ANON", "10 per second"),
+        ("FORGE_TRUSTED_PROXIES", "proxy.example.com"),
+        ("FORGE_REDIS_URL", "localhost:6379"),
         ("FORGE_DEBUG", "perhaps"),
         ("FORGE_TLS_CERT", "/no/such/file"),
         ("FORGE_TLS_KEY", __file__),
@@ -137,7 +142,7 @@ def test_a_killed_server_leaves_nothing_behind_not_even_git(work, serve, owner, 
     server = serve()
     old, new = work.head, work.commit()
     push = wire.stalled_push(owner, repository, (old, new, MAIN), work.pack(new, f"^{old}"))
-    wait_until(lambda: any(each.name() == "git" for each in server.descendants()), "git")
+    wait_until(lambda: server.gits("index-pack"), "git")
     everything = server.descendants()
 
     server.process.kill()
@@ -167,7 +172,7 @@ def test_git_gets_a_memory_cap_and_nothing_of_the_servers(work, serve, owner, re
     old, new = work.head, work.commit()
     push = wire.stalled_push(owner, repository, (old, new, MAIN), work.pack(new, f"^{old}"))
     wait_until(lambda: list(repository.git.path.glob("objects/incoming-*/pack/tmp_*")), "git")
-    [child] = [each for each in server.descendants() if each.name() == "git"]
+    [child] = server.gits("index-pack")
     wait_until(lambda: child.rlimit(psutil.RLIMIT_DATA)[0] == 512 << 20, "the cap", seconds=5)
 
     assert all(name.startswith(("GIT_", "PATH", "LC_ALL")) for name in child.environ())
@@ -201,3 +206,10 @@ def test_a_client_cannot_choose_the_sites_own_address(server, owner):
 )
 def test_an_odd_path_is_never_a_server_error(server, path):
     assert wire.SlowRequest(path, b"", 0, method="GET").answer().status in (200, 404)
+
+
+def test_under_nohup_it_outlives_its_terminal(serve):
+    server = serve(command=("nohup", *FORGE))
+    server.process.send_signal(signal.SIGHUP)
+    server.service("web").kill()  # Only a supervisor that is not stopping restarts it.
+    wait_until(lambda: len(server.records("a service died and will be restarted")) == 1, seconds=10)

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import random
 import subprocess
 
 ENVIRONMENT = {
@@ -66,6 +67,10 @@ class Clone:
         commit = self.commit(*args, **kwargs)
         self.git("push", "origin", "HEAD")
         return commit
+
+    def push_large(self, mebibytes):
+        self.git("config", "core.compression", "0")
+        return self.push_commit({"large.bin": random.Random(1).randbytes(mebibytes << 20)})
 
     def write_object(self, kind, content):
         return self.git("hash-object", "-w", "--literally", "-t", kind, "--stdin", stdin=content)

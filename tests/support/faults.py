@@ -3,6 +3,7 @@
 The services are forked from this process, so each of them has the fault too.
 """
 
+import itertools
 import os
 import pkgutil
 import signal
@@ -15,6 +16,7 @@ import django
 from forge.cli import main
 
 SUPERVISOR = os.getpid()
+calls = itertools.count()
 
 
 def die():
@@ -61,6 +63,10 @@ FAULTS = {
     "ref files cannot be written": ("repos.refs.actions.sync_files", fail),
     "disk full": ("repos.git.quarantine.Quarantine.move_in", fail),
     "held before the commit": ("repos.smart_http.incoming.move_refs", wait_for_release),
+    "before the work commits": ("repos.repositories.actions.publish", die),
+    "before the answer is stored": ("forge.admission.idempotency.seal", die),
+    "work fails once": ("repos.repositories.actions.publish", fail, lambda _: next(calls) == 0),
+    "held before the work": ("api.repositories.create_repository", wait_for_release),
 }
 
 if __name__ == "__main__":

@@ -91,3 +91,19 @@ class PostgreSQL:
         except psycopg.OperationalError:
             return False
         return True
+
+
+class Redis:
+    def __init__(self):
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+        self.start()
+
+    def start(self):
+        options = ["--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        self.process = subprocess.Popen([find("redis-server"), *options], stdout=subprocess.DEVNULL)
+        wait_until(lambda: is_listening(self.port), "Redis")
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()

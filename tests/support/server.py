@@ -5,11 +5,15 @@ import os
 import subprocess
 import sys
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 import httpx
 import psutil
+from prometheus_client.parser import text_string_to_metric_families
 
+from forge.runtime.metrics import forget_metrics
+from tests.support.people import Person
 from tests.support.programs import wait_until
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -81,6 +85,32 @@ class Server:
             return psutil.Process(self.process.pid).children(recursive=True)
         return []
 
+    def gits(self, command):
+        found = []
+        for process in self.descendants():
+            with suppress(psutil.Error):
+                if process.name() == "git" and process.cmdline()[1:2] == [command]:
+                    found.append(process)
+        return found
+
+    def metric(self, name, **labels):
+        """Sum the samples of /metrics that have this name and these labels."""
+        text = self.http.get("/metrics", auth=("", self._monitoring_token)).raise_for_status().text
+        samples = [s for family in text_string_to_metric_families(text) for s in family.samples]
+        return sum(
+            s.value for s in samples if s.name == name and labels.items() <= s.labels.items()
+        )
+
+    def wait_for_lane(self, lane, **wanted):
+        def matches():
+            return {what: self.metric(f"forge_lane_{what}", lane=lane) for what in wanted} == wanted
+
+        wait_until(matches, f"the {lane} lane to have {wanted}")
+
+    @cached_property
+    def _monitoring_token(self):
+        return Person("monitor", home=None, is_admin=True).token
+
     def kill(self):
         """Kill the supervisor alone, and see all the rest go with it."""
         rest = self.descendants() if self.is_running else []
@@ -88,3 +118,5 @@ class Server:
         self.process.wait()
         wait_until(lambda: not any(map(is_alive, rest)), "the server's children to end")
         self.http.close()
+        for link in Path(self.environment["FORGE_DATA_DIR"]).glob("nodes/*.metrics"):
+            forget_metrics(link)

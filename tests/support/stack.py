@@ -10,13 +10,18 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.programs import PostgreSQL, free_port, is_installed
+from tests.support.programs import PostgreSQL, Redis, free_port, is_installed
 
 left_out = {}
 
 
 def pytest_addoption(parser):
-    parser.addoption("--database", choices=["sqlite", "postgresql"], default="sqlite")
+    parser.addoption(
+        "--database",
+        choices=["sqlite", "postgresql"],
+        default="sqlite",
+        help="with postgresql, Redis is used too if it is installed",
+    )
     parser.addoption("--all", action="store_true", help="fail rather than leave a test out")
 
 
@@ -32,6 +37,8 @@ def pytest_load_initial_conftests(early_config):
         DJANGO_ALLOW_ASYNC_UNSAFE="true",
         FORGE_DATA_DIR=str(Path(scratch.name) / "data: é"),
         FORGE_BIND=f"127.0.0.1:{free_port()}",
+        # Every test comes from one address. Those about limits turn them on.
+        **{f"FORGE_RATE_{name}": "off" for name in ("ANON", "PAGES", "USER")},
     )
     early_config.postgresql = None
     options = early_config.known_args_namespace
@@ -39,6 +46,10 @@ def pytest_load_initial_conftests(early_config):
         early_config.postgresql = PostgreSQL()
         early_config.add_cleanup(early_config.postgresql.stop)
         os.environ["FORGE_DATABASE_URL"] = early_config.postgresql.new_database()
+        if is_installed("redis-server"):
+            redis = Redis()
+            early_config.add_cleanup(redis.stop)
+            os.environ["FORGE_REDIS_URL"] = redis.url
 
 
 def pytest_runtest_setup(item):

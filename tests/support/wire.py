@@ -1,6 +1,7 @@
 """Git's protocol by hand, for what the real client will not send."""
 
 import base64
+import hashlib
 import http.client
 import socket
 from urllib.parse import urlsplit
@@ -17,11 +18,12 @@ def packet(data):
 
 
 def packets(data):
-    while data:
-        size = max(int(data[:4], 16), 4)
+    at = 0
+    while at < len(data):
+        size = max(int(data[at : at + 4], 16), 4)
         if size > 4:
-            yield data[4:size]
-        data = data[size:]
+            yield data[at + 4 : at + size]
+        at += size
 
 
 def commands(*updates, capabilities=CAPABILITIES):
@@ -77,3 +79,28 @@ def stalled_push(person, repository, update, pack):
     """Start a push, and stop just after its pack's header."""
     head = commands(update)
     return SlowRequest(f"/{repository}.git/git-receive-pack", head + pack, len(head) + 16, person)
+
+
+V2 = {"Git-Protocol": "version=2", "Content-Type": "application/x-git-upload-pack-request"}
+
+
+def fetch_request(*wants, agent="test", more=()):
+    arguments = [*(f"want {want}" for want in wants), *more, "no-progress", "done"]
+    head = packet("command=fetch") + packet(f"agent={agent}")
+    return head + b"0001" + b"".join(map(packet, arguments)) + b"0000"
+
+
+def fetch(client, repository, *wants, **options):
+    body = fetch_request(*wants, **options)
+    return client.post(f"/{repository}.git/git-upload-pack", content=body, headers=V2)
+
+
+def slow_fetch(person, repository, *wants, **options):
+    """Ask for a pack, and read nothing until the test says."""
+    body = fetch_request(*wants, **options)
+    return SlowRequest(f"/{repository}.git/git-upload-pack", body, len(body), person, headers=V2)
+
+
+def is_whole_pack(body):
+    pack = b"".join(data[1:] for data in packets(body) if data[0] == 1)
+    return pack.startswith(b"PACK") and hashlib.sha1(pack[:-20]).digest() == pack[-20:]

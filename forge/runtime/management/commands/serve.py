@@ -11,8 +11,9 @@ from django.db import connection
 from django.urls import get_resolver
 
 from forge.accounts.first_administrator import setup_link
-from forge.runtime import gateway
+from forge.runtime import connections
 from forge.runtime.listener import load_certificate, open_listener
+from forge.runtime.metrics import forget_metrics, share_metrics
 from forge.runtime.node import node_directory
 from forge.runtime.pools import Pool
 from forge.runtime.startup import SiteCommand
@@ -32,8 +33,8 @@ class Command(SiteCommand):
 
     def handle(self, **_: Any) -> None:
         link = setup_link()
-        web = Pool("web", processes=settings.FORGE_WEB_PROCESSES, threads=100)
-        git = Pool("git", processes=1, threads=100)
+        web = Pool("web", processes=settings.FORGE_WEB_PROCESSES, threads=settings.WEB_POOL_THREADS)
+        git = Pool("git", processes=1, threads=settings.GIT_POOL_THREADS)
         front = Service("gateway", lambda: self._run_gateway(web, git))
         behind = [_behind(self.listener, pool.name, pool.run) for pool in (web, git)]
 
@@ -48,10 +49,11 @@ class Command(SiteCommand):
         supervisor.watch()
         self.listener.close()
         supervisor.stop([front], behind)
+        forget_metrics(node_directory())
 
     def _run_gateway(self, web: Pool, git: Pool) -> None:
         sockets = {"web_socket": web.socket_path, "git_socket": git.socket_path}
-        asyncio.run(gateway.serve(self.listener, self.tls, **sockets))
+        asyncio.run(connections.serve(self.listener, self.tls, **sockets))
 
 
 def _behind(listener: socket.socket, name: str, run: Callable[[], object]) -> Service:
@@ -64,6 +66,7 @@ def _behind(listener: socket.socket, name: str, run: Callable[[], object]) -> Se
 
 def _prepare_to_fork() -> None:
     """Load everything once, so that the children share it and start at once."""
+    share_metrics(node_directory())
     get_resolver().reverse_dict  # noqa: B018 - imports every view
     os.chdir(node_directory())
     _, hard_limit = resource.getrlimit(resource.RLIMIT_NOFILE)

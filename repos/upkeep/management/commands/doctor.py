@@ -28,8 +28,11 @@ class Command(SiteCommand):
     def _check(self, repository: Repository, repair: bool) -> bool:
         problems = found = doctor.examine(repository)
         if repair:
-            doctor.repair(repository)
-            problems = found and doctor.examine(repository)
+            try:
+                doctor.repair(repository)
+                problems = found and doctor.examine(repository)
+            except OSError as error:
+                problems = [*found, f"it cannot be repaired: {error}"]
         for problem in dict.fromkeys([*found, *problems]):
             self.stdout.write(
                 f"{repository}: {problem}{'' if problem in problems else ' (mended)'}"

@@ -3,7 +3,7 @@ from typing import Any
 
 from forge.errors import NotFound, Refusal
 from forge.runtime.startup import SiteCommand
-from repos.git.process import GitError
+from repos.git.process import GitError, GitKilled
 from repos.repositories.models import Repository
 from repos.upkeep.housekeeping import REF_LOG_HOLDS, housekeep
 
@@ -30,7 +30,7 @@ class Command(SiteCommand):
             try:
                 housekeep(repository, prune=prune)
                 self.stdout.write(f"{repository}: done")
-            except (GitError, OSError, Refusal) as error:
+            except (GitError, GitKilled, OSError, Refusal) as error:
                 failures += 1
                 self.stdout.write(f"{repository}: {error}")
         if failures:

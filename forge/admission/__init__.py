@@ -1,0 +1,1 @@
+"""Who gets in, and how many at once: lanes, rate limits and idempotency keys."""

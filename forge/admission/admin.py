@@ -1,0 +1,11 @@
+from django.contrib import admin
+
+from forge.admin_site import ReadOnlyAdmin
+from forge.admission.models import IdempotencyKey
+
+
+@admin.register(IdempotencyKey)
+class IdempotencyKeyAdmin(ReadOnlyAdmin[IdempotencyKey]):
+    list_display = ["key", "user", "is_spent", "claimed_at"]
+    list_select_related = ["user"]
+    search_fields = ["key", "user__login"]

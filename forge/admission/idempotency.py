@@ -1,0 +1,137 @@
+"""`Idempotency-Key` for every write of the API. No endpoint has to know of it.
+
+A key is claimed in a transaction of its own. It is then marked spent beside the request's first
+write, inside whatever transaction makes that write, so the two commit together or not at all.
+"""
+
+import json
+import os
+import socket
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any
+
+import psutil
+from django.db import IntegrityError, connection, transaction
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from forge.accounts.callers import caller_of
+from forge.accounts.models import User
+from forge.admission.models import MAX_KEY_LENGTH, IdempotencyKey
+from forge.errors import Conflict, Invalid, Refusal
+from forge.interfaces import Handler, Interface, interface_at
+from forge.refusals import refuse
+from forge.sealing import seal, unseal
+
+HEADER = "Idempotency-Key"
+LIFETIME = timedelta(hours=24)
+# After this long another request may take a claim over. The first can then write nothing.
+LEASE = timedelta(minutes=5)
+EXPIRED_KEYS_FOR_EACH_CLAIM = 100
+STILL_RUNNING = f"A request with this {HEADER} is still running. Try again shortly."
+
+
+class IdempotencyMiddleware:
+    def __init__(self, get_response: Handler) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        is_write = request.method in ("POST", "PUT", "PATCH", "DELETE")
+        applies = (
+            is_write and HEADER in request.headers and interface_at(request.path) is Interface.API
+        )
+        user = caller_of(request).user if applies else None
+        if user is None:
+            return self.get_response(request)
+        try:
+            row = _claim(user, request.headers[HEADER].strip(), _fingerprint(request))
+        except Refusal as error:
+            return refuse(request, error)
+        if row.sealed_answer is not None:
+            return _replay(row.sealed_answer)
+
+        ours = IdempotencyKey.objects.filter(pk=row.pk, claim=row.claim)
+        with connection.execute_wrapper(_SpendOnWrite(ours)):
+            response = self.get_response(request)
+        # A failure that did nothing is not worth repeating: the key is free for another try.
+        was_freed = response.status_code >= 500 and ours.filter(is_spent=False).delete()[0]
+        if not was_freed and isinstance(response, HttpResponse):
+            head = json.dumps([response.status_code, dict(response.items())]).encode()
+            ours.update(sealed_answer=seal(head + b"\n" + response.content))
+        return response
+
+
+class _SpendOnWrite:
+    def __init__(self, ours: QuerySet[IdempotencyKey]) -> None:
+        self._ours = ours
+        self._is_marking = False
+        self._is_committed = False
+
+    def __call__(self, execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
+        is_write = sql.lstrip()[:6].upper() in ("INSERT", "UPDATE", "DELETE")
+        # Marked again at each write until one commits, since a rollback takes the mark with it.
+        if is_write and not (self._is_marking or self._is_committed):
+            self._is_marking = True
+            try:
+                if not self._ours.update(is_spent=True):
+                    raise Conflict(f"A later request with this {HEADER} has taken over.")
+            finally:
+                self._is_marking = False
+            transaction.on_commit(lambda: setattr(self, "_is_committed", True))
+        return execute(sql, *rest)
+
+
+def _claim(user: User, key: str, fingerprint: str) -> IdempotencyKey:
+    """Return a row that is now this request's to work on, or one that holds its answer."""
+    if not (0 < len(key) <= MAX_KEY_LENGTH and key.isprintable()):
+        raise Invalid(HEADER, f"A key holds 1 to {MAX_KEY_LENGTH} printable characters.")
+    expired = IdempotencyKey.objects.filter(claimed_at__lt=timezone.now() - LIFETIME)
+    try:
+        with transaction.atomic():
+            expired.filter(user=user, key=key).delete()
+            row = IdempotencyKey.objects.select_for_update().filter(user=user, key=key).first()
+            if row and _is_answered(row, fingerprint):
+                return row
+            if row:
+                row.delete()
+            holder = f"{os.getpid()}@{socket.gethostname()}"
+            row = IdempotencyKey.objects.create(
+                user=user, key=key, fingerprint=fingerprint, holder=holder
+            )
+    except IntegrityError:
+        raise Conflict(STILL_RUNNING) from None
+    expired.filter(pk__in=expired.values("pk")[:EXPIRED_KEYS_FOR_EACH_CLAIM]).delete()
+    return row
+
+
+def _is_answered(row: IdempotencyKey, fingerprint: str) -> bool:
+    """Return False if the earlier request died having done nothing. Refuse the other cases."""
+    if row.fingerprint != fingerprint:
+        raise Invalid(HEADER, "This key has been used for a different request.")
+    if row.sealed_answer is not None:
+        return True
+    pid, _, host = row.holder.partition("@")
+    has_died = host == socket.gethostname() and not psutil.pid_exists(int(pid))
+    if not has_died and timezone.now() - row.claimed_at < LEASE:
+        raise Conflict(STILL_RUNNING)
+    if row.is_spent:
+        raise Conflict(
+            f"The request with this {HEADER} was carried out, but the server stopped before it "
+            "could store the answer. It will not be done again."
+        )
+    return False
+
+
+def _fingerprint(request: HttpRequest) -> str:
+    # Keyed, since a body may hold a secret that is short enough to guess from a plain hash.
+    whole = f"{request.method} {request.get_full_path()}\n".encode() + request.body
+    return salted_hmac("forge.idempotency", whole, algorithm="sha256").hexdigest()
+
+
+def _replay(sealed: bytes | memoryview) -> HttpResponse:
+    head, _, content = unseal(sealed).partition(b"\n")
+    status, headers = json.loads(head)
+    return HttpResponse(content, status=status, headers={**headers, "Idempotency-Replayed": "true"})

@@ -1,0 +1,120 @@
+"""Rate limits, counted by django-ratelimit in a store that every process shares."""
+
+import time
+from dataclasses import dataclass
+from typing import ClassVar
+
+import structlog
+from django.conf import settings
+from django.http import HttpRequest, HttpResponseBase
+from django_ratelimit.core import get_usage
+
+from forge.accounts.callers import caller_of
+from forge.admission.addresses import network_of
+from forge.errors import BadCredentials, RateLimited, Refusal
+from forge.interfaces import Handler, Interface, interface_at
+from forge.refusals import refuse
+
+log = structlog.get_logger(__name__)
+
+OUTAGE_PAUSE_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Limiter:
+    setting: str
+    counts: str
+
+    # Counters are best effort. A store that hangs is left alone, or it would slow every request.
+    _paused_until: ClassVar[float] = 0
+
+    def charge(self, request: HttpRequest, key: str, *, increment: bool = True) -> None:
+        """Count a request, or with `increment=False` only see whether one more would pass."""
+        rate = getattr(settings, self.setting)
+        if rate is None or time.monotonic() < Limiter._paused_until:
+            return
+        try:
+            usage = get_usage(
+                request, self.setting, key=lambda *_: key, rate=rate, increment=increment
+            )
+        except Exception as error:
+            Limiter._paused_until = time.monotonic() + OUTAGE_PAUSE_SECONDS
+            log.warning("rate limits are off while their store fails", error=str(error))
+            return
+        if usage is None:
+            return
+        limit, seconds = usage["limit"], usage["time_left"] + 1
+        is_over = usage["count"] + (not increment) > limit
+        if is_over or "forge.rate_headers" not in request.META:
+            request.META["forge.rate_headers"] = {
+                "X-RateLimit-Limit": limit,
+                "X-RateLimit-Remaining": max(0, limit - usage["count"]),
+                "X-RateLimit-Used": min(limit, usage["count"]),
+                "X-RateLimit-Reset": int(time.time()) + seconds,
+                "X-RateLimit-Resource": "core",
+            }
+        if is_over:
+            prefix = "API rate" if interface_at(request.path) is Interface.API else "Rate"
+            raise RateLimited(
+                f"{prefix} limit exceeded for {self.counts} ({self.setting}). "
+                f"Try again in {seconds} s.",
+                seconds,
+            )
+
+
+ACCOUNT = Limiter("FORGE_RATE_USER", "this account")
+ANONYMOUS_API = Limiter("FORGE_RATE_ANON", "calls without a token from this address")
+ANONYMOUS_PAGES = Limiter("FORGE_RATE_PAGES", "anonymous requests from this address")
+BAD_TOKENS = Limiter("FORGE_RATE_BAD_TOKENS", "bad tokens from this address")
+SIGN_IN_BY_NAME = Limiter("FORGE_RATE_SIGN_IN", "failed sign-ins to this name from this address")
+SIGN_IN_BY_ADDRESS = Limiter("FORGE_RATE_SIGN_IN_ADDRESS", "failed sign-ins from this address")
+
+
+def charge_sign_in(request: HttpRequest, login: str, *, failed: bool) -> None:
+    """Every key holds the address, so a stranger elsewhere can never lock a user out."""
+    network = network_of(request)
+    SIGN_IN_BY_NAME.charge(request, f"{network} {login.lower()}", increment=failed)
+    SIGN_IN_BY_ADDRESS.charge(request, network, increment=failed)
+
+
+def charge_anonymous_git(request: HttpRequest) -> None:
+    """Git asks without credentials first, so its routes count only what they go on to serve.
+
+    Otherwise one noisy neighbour would keep everyone at an address from being asked to sign in.
+    """
+    if caller_of(request).user is None:
+        ANONYMOUS_PAGES.charge(request, network_of(request))
+
+
+class RateLimitMiddleware:
+    def __init__(self, get_response: Handler) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        try:
+            _charge(request)
+        except Refusal as error:
+            response: HttpResponseBase = refuse(request, error)
+        else:
+            response = self.get_response(request)
+        for name, value in request.META.get("forge.rate_headers", {}).items():
+            response[name] = value
+        return response
+
+
+def _charge(request: HttpRequest) -> None:
+    interface = interface_at(request.path)
+    if interface is Interface.MONITORING:
+        return
+    try:
+        user = caller_of(request).user
+    except BadCredentials:
+        # A good token from the same address still passes: tokens are too long to guess.
+        BAD_TOKENS.charge(request, network_of(request))
+        raise
+    if user:
+        ACCOUNT.charge(request, str(user.pk))
+    elif interface is Interface.API:
+        ANONYMOUS_API.charge(request, network_of(request))
+    elif interface is Interface.PAGE:
+        ANONYMOUS_PAGES.charge(request, network_of(request))

@@ -1,0 +1,85 @@
+"""The gateway's connections: how many there may be, and how they end."""
+
+import asyncio
+import signal
+import socket
+import ssl
+from typing import Any
+
+import structlog
+from aiohttp import web
+from django.conf import settings
+
+from forge.runtime.gateway import Gateway
+from forge.runtime.stalls import StallWatch
+from forge.runtime.supervisor import DRAIN_SECONDS
+from forge.runtime.upstream import connect_to_pool
+
+log = structlog.get_logger(__name__)
+
+READ_BUFFER_BYTES = 1 << 16
+
+
+class _Server(web.Server):
+    def __init__(self, gateway: Gateway) -> None:
+        super().__init__(
+            self._handle,
+            access_log=None,
+            auto_decompress=False,
+            read_bufsize=READ_BUFFER_BYTES,
+            keepalive_timeout=settings.FORGE_STALL_SECONDS,  # Also for headers that never end.
+        )
+        self._gateway = gateway
+        self._running: set[asyncio.Future[None]] = set()
+        self._is_draining = False
+
+    def connection_made(self, handler: Any, transport: asyncio.Transport) -> None:
+        super().connection_made(handler, transport)
+        if len(self._gateway.stalls) < settings.FORGE_MAX_CONNECTIONS:
+            self._gateway.stalls.add(handler, transport)
+        else:
+            log.warning("a connection is refused: FORGE_MAX_CONNECTIONS are open")
+            transport.abort()
+
+    def connection_lost(self, handler: Any, exc: BaseException | None = None) -> None:
+        self._gateway.stalls.remove(handler)
+        super().connection_lost(handler, exc)
+
+    async def drain(self) -> None:
+        # aiohttp's own shutdown stops reading request bodies, which would cut off an upload.
+        self._is_draining = True
+        while self._running:
+            await asyncio.wait(self._running)
+        self.pre_shutdown()
+        await self.shutdown(DRAIN_SECONDS)
+
+    async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
+        done = asyncio.get_running_loop().create_future()
+        self._running.add(done)
+        try:
+            response = await self._gateway.handle(request)
+            if self._is_draining:
+                response.force_close()
+            return response
+        finally:
+            self._running.discard(done)
+            done.set_result(None)
+
+
+async def serve(
+    listener: socket.socket, tls: ssl.SSLContext | None, *, web_socket: str, git_socket: str
+) -> None:
+    """Serve until SIGTERM, then finish the requests that have begun."""
+    loop, stopping = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_signal_handler(signal.SIGTERM, stopping.set)
+    stalls = StallWatch(settings.FORGE_STALL_SECONDS)
+    watching = asyncio.create_task(stalls.run())
+    async with connect_to_pool(web_socket) as web_pool, connect_to_pool(git_socket) as git_pool:
+        server = _Server(Gateway(web_pool, git_pool, stalls))
+        accepting = await loop.create_server(
+            server, sock=listener, ssl=tls, backlog=socket.SOMAXCONN
+        )
+        await stopping.wait()
+        accepting.close()
+        await server.drain()
+    watching.cancel()

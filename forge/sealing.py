@@ -1,0 +1,19 @@
+"""Encrypts what Forge must read again, so that a copy of the database shows none of it."""
+
+import base64
+
+from cryptography.fernet import Fernet
+from django.utils.crypto import salted_hmac
+
+
+def seal(content: bytes) -> bytes:
+    return _cipher().encrypt(content)
+
+
+def unseal(sealed: bytes | memoryview) -> bytes:
+    return _cipher().decrypt(bytes(sealed))
+
+
+def _cipher() -> Fernet:
+    key = salted_hmac("forge.sealing", "key", algorithm="sha256").digest()
+    return Fernet(base64.urlsafe_b64encode(key))

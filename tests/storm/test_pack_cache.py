@@ -1,0 +1,54 @@
+import pytest
+
+from repos.smart_http import pack_cache
+from repos.smart_http.pack_cache import OVERHEAD_BYTES, PackCache
+
+
+@pytest.fixture
+def cache(tmp_path):
+    """It has room for two entries of 100 bytes."""
+    return PackCache(tmp_path / "packs", 2 * (100 + OVERHEAD_BYTES))
+
+
+def put(cache, key):
+    entry, is_new = cache.claim(key)
+    assert is_new
+    cache.fill(entry, [bytes(100)])
+    return entry.path
+
+
+def test_the_least_recently_used_goes_first(cache, monkeypatch):
+    monkeypatch.setattr(pack_cache, "HANDED_OUT_SECONDS", -1)
+    used, unused = put(cache, "used"), put(cache, "unused")
+    cache.claim("used")
+    newest = put(cache, "newest")
+    assert [path.exists() for path in (used, unused, newest)] == [True, False, True]
+
+
+def test_an_entry_just_handed_out_stays_and_nothing_more_is_taken_on(cache):
+    assert all(path.exists() for path in [put(cache, key) for key in "abc"])
+    assert cache.claim("d") == (None, False)
+
+
+def test_the_cache_gives_way_on_a_disk_that_is_nearly_full(cache, monkeypatch):
+    monkeypatch.setattr(pack_cache, "HANDED_OUT_SECONDS", -1)
+    path = put(cache, "a")
+    monkeypatch.setattr(pack_cache, "RESERVE_BYTES", 1 << 60)
+    assert cache.claim("b") == (None, False)
+    assert not path.exists()
+
+
+def test_whoever_follows_a_making_that_fails_gets_the_failure(cache):
+    entry, _ = cache.claim("key")
+    following = entry.follow()
+
+    def chunks():
+        yield b"half"
+        assert next(following) == b"half"
+        raise EOFError
+
+    cache.fill(entry, chunks())
+
+    with pytest.raises(EOFError):
+        next(following)
+    assert cache.claim("key")[1]
