@@ -113,9 +113,7 @@ def _is_answered(row: IdempotencyKey, fingerprint: str) -> bool:
         raise Invalid(HEADER, "This key has been used for a different request.")
     if row.sealed_answer is not None:
         return True
-    pid, _, host = row.holder.partition("@")
-    has_died = host == socket.gethostname() and not psutil.pid_exists(int(pid))
-    if not has_died and timezone.now() - row.claimed_at < LEASE:
+    if not _has_died(row.holder) and timezone.now() - row.claimed_at < LEASE:
         raise Conflict(STILL_RUNNING)
     if row.is_spent:
         raise Conflict(
@@ -123,6 +121,16 @@ def _is_answered(row: IdempotencyKey, fingerprint: str) -> bool:
             "could store the answer. It will not be done again."
         )
     return False
+
+
+def _has_died(holder: str) -> bool:
+    pid, _, host = holder.partition("@")
+    if host != socket.gethostname():
+        return False
+    try:
+        return psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def _fingerprint(request: HttpRequest) -> str:

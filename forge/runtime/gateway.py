@@ -85,6 +85,7 @@ class Gateway:
     async def _body_of(self, request: web.BaseRequest) -> AsyncIterator[bytes]:
         if request.headers.get("Expect", "").lower() == "100-continue" and request.transport:
             request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+        yield b""  # Sends the headers now, so that the pool can refuse on those alone.
         while not request.content.at_eof():
             with self.stalls.reading(request.protocol):
                 chunk = await request.content.readany()

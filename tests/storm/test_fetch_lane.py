@@ -73,7 +73,7 @@ def test_a_hundred_different_fetches_run_five_at_a_time_and_all_finish(
     worker, finished = server.service("git").children()[0], threading.Event()
 
     def most_gits():
-        """Each pack-objects runs under one of these. Looking twice drops any that has just ended."""
+        """Each pack-objects runs under one of these. A second look drops one that has ended."""
         most = 0
         while not finished.wait(0.005):
             most = max(most, len([child for child in worker.children() if child.is_running()]))
@@ -155,7 +155,7 @@ def test_one_repositorys_pack_never_answers_for_another(work, owner, stranger, r
 def test_a_failed_run_is_not_kept(work, owner, repository):
     new = work.commit()
     assert b"ERR " in wire.fetch(owner.http, repository, new).content
-    work.git("push")
+    work.git("push", "origin", "main")
     assert wire.is_whole_pack(wire.fetch(owner.http, repository, new).content)
 
 
