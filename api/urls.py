@@ -1,9 +1,23 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
-from api import branches, repositories, users
+from api import branches, hooks, repositories, users
 from repos.repositories.urls import REPOSITORY
 
-v3 = [
+DELIVERIES = "hooks/<int:hook_id>/deliveries"
+
+hook_routes = [
+    path("hooks", hooks.Hooks.as_view()),
+    path("hooks/<int:hook_id>", hooks.OneHook.as_view()),
+    path("hooks/<int:hook_id>/config", hooks.HookConfig.as_view()),
+    path("hooks/<int:hook_id>/pings", hooks.Pings.as_view()),
+    path(DELIVERIES, hooks.Deliveries.as_view()),
+    path(f"{DELIVERIES}/attempts", hooks.RedeliveryOfAll.as_view()),
+    path(f"{DELIVERIES}/<int:delivery_id>", hooks.OneDelivery.as_view()),
+    path(f"{DELIVERIES}/<int:delivery_id>/attempts", hooks.Redelivery.as_view()),
+    path(f"{DELIVERIES}/<int:delivery_id>/skip", hooks.Skip.as_view()),
+]
+
+v3: list[URLPattern | URLResolver] = [
     path("user", users.CurrentUser.as_view()),
     path("user/repos", repositories.OwnRepositories.as_view()),
     path("users/<login:owner>", users.Profile.as_view()),
@@ -11,6 +25,9 @@ v3 = [
     path(f"repos/{REPOSITORY}/branches", branches.Branches.as_view()),
     path(f"repos/{REPOSITORY}/branches/<rest:branch>", branches.OneBranch.as_view()),
     path(f"repos/{REPOSITORY}/commits/<sha>", branches.OneCommit.as_view()),
+    path(f"repos/{REPOSITORY}/", include(hook_routes)),
+    path("orgs/<login:owner>", users.OrganizationProfile.as_view()),
+    path("orgs/<login:owner>/", include(hook_routes)),
 ]
 
 urlpatterns = [path("v3/", include(v3))]

@@ -2,8 +2,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from api.base import Endpoint
-from api.representations.owners import own_profile, public_profile
+from api.representations.owners import own_profile, public_profile, simple_organization
 from forge.accounts.names import find_owner
+from forge.accounts.organizations import find_organization
 
 
 class CurrentUser(Endpoint):
@@ -14,3 +15,9 @@ class CurrentUser(Endpoint):
 class Profile(Endpoint):
     def get(self, request: Request, owner: str) -> Response:
         return Response(public_profile(find_owner(owner)))
+
+
+class OrganizationProfile(Endpoint):
+    def get(self, request: Request, owner: str) -> Response:
+        organization = find_organization(owner)
+        return Response(public_profile(organization) | simple_organization(organization))

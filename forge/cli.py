@@ -13,6 +13,7 @@ USAGE = """\
 usage: forge COMMAND [--help]
 
   serve                 migrate the database and run the site
+  worker QUEUE          run one more worker for core, outbound or bulk
   user create NAME      make an account: --email E --password P [--admin]
   token create NAME     print a new token for that account
   doctor [--repair]     check every repository against the database

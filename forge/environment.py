@@ -2,6 +2,7 @@
 
 import os
 import re
+import ssl
 import warnings
 from collections.abc import Callable
 from ipaddress import IPv4Network, IPv6Network, ip_network
@@ -91,6 +92,14 @@ def readable_file(text: str) -> Path:
     if not os.access(path, os.R_OK) or not path.is_file():
         raise ValueError("a file that can be read")
     return path
+
+
+def certificates(text: str) -> Path:
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(directory(text))
+    except OSError:
+        raise ValueError("a file of PEM certificates that can be read") from None
+    return directory(text)
 
 
 def host_and_port(text: str) -> tuple[str, int]:

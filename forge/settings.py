@@ -119,6 +119,35 @@ CACHES = {
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 SECRET_KEY = open_data_directory(FORGE_DATA_DIR)
 
+# The outbox
+
+WORKER_THREADS = {
+    "core": 4,
+    "outbound": setting("FORGE_OUTBOUND_SLOTS", env.at_least(1), 16),
+    "bulk": 2,
+}
+FORGE_OUTBOUND_ALLOW = setting("FORGE_OUTBOUND_ALLOW", env.networks, env.networks(""))
+FORGE_OUTBOUND_CA_BUNDLE: Path | None = setting("FORGE_OUTBOUND_CA_BUNDLE", env.certificates, None)
+FORGE_OUTBOUND_SECONDS = setting("FORGE_OUTBOUND_SECONDS", env.at_least(1), 10)
+
+if FORGE_REDIS_URL:
+    CELERY_BROKER_URL = FORGE_REDIS_URL.replace("unix://", "redis+socket://")
+    # Without the first, a nudge would wait for a dead Redis for ever.
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "max_retries": 0,
+        "socket_connect_timeout": 1,
+        "socket_timeout": 5,
+    }
+else:
+    CELERY_BROKER_TRANSPORT = "forge.runtime.embedded_broker:Transport"
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
+# With a limit, a worker of threads takes no new wake-up until its loop next turns, in up to 2 s.
+CELERY_WORKER_PREFETCH_MULTIPLIER = 0
+
 # Composition
 
 INSTALLED_APPS = [
@@ -140,6 +169,7 @@ INSTALLED_APPS = [
     "repos.repositories",
     "repos.refs",
     "repos.upkeep",
+    "api.webhooks",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -203,6 +233,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "api.webhooks.queries.warnings",
             ],
         },
     }

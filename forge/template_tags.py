@@ -32,3 +32,9 @@ def ago(moment: datetime) -> str:
         f"{moment:%Y-%m-%d %H:%M:%S %Z}",
         words,
     )
+
+
+@register.filter
+def pairs(mapping: dict[str, str]) -> list[tuple[str, str]]:
+    """For a dict with other people's keys, in which `.items` might find one named items."""
+    return sorted(mapping.items())

@@ -18,6 +18,7 @@ urlpatterns = [
     path("", include("repos.repositories.urls")),
     path("", include("repos.smart_http.urls")),
     path("", include("repos.browse.urls")),
+    path("", include("api.webhooks.urls")),
 ]
 
 handler400 = refusals.bad_request

@@ -8,9 +8,12 @@ from django.db import connection
 from hypothesis import settings as hypothesis_settings
 from playwright.sync_api import sync_playwright
 
+from api.webhooks.actions import delete_hook
+from api.webhooks.models import Hook
 from tests.support.gated_git import GatedGit
 from tests.support.people import Client, Person
-from tests.support.programs import Redis, find, free_port
+from tests.support.programs import Redis, find, free_port, wait_until
+from tests.support.receiver import Receiver, add_hook
 from tests.support.server import Server
 
 hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
@@ -112,6 +115,35 @@ def redis():
     private = Redis()
     yield private
     private.stop()
+
+
+@pytest.fixture
+def new_receiver(database):
+    receivers = []
+
+    def start(**options):
+        receivers.append(Receiver(**options))
+        return receivers[-1]
+
+    yield start
+    # A hook that outlived its receiver would go on calling a port that is no longer the test's.
+    for hook in Hook.objects.all():
+        delete_hook(hook)
+    for each in receivers:
+        each.stop()
+
+
+@pytest.fixture
+def receiver(new_receiver):
+    return new_receiver()
+
+
+@pytest.fixture
+def hook(work, owner, repository, receiver):
+    """A hook for that repository's pushes, whose ping has been delivered."""
+    made = add_hook(owner, f"repos/{repository}", receiver.url)
+    wait_until(lambda: not made.line.pending.exists(), "the ping")
+    return made
 
 
 @pytest.fixture

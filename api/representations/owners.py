@@ -37,6 +37,20 @@ def simple_owner(owner: Owner) -> JSON:
     }
 
 
+def simple_organization(organization: Owner) -> JSON:
+    url = api_url(f"orgs/{organization.login}")
+    return {
+        "login": organization.login,
+        "id": organization.pk,
+        "node_id": node_id(organization.kind, organization.pk),
+        "description": None,
+        "avatar_url": avatar_url(),
+        "url": url,
+        **links(url, {name: name for name in ("events", "hooks", "issues", "repos")}),
+        **links(url, {name: f"{name}{{/member}}" for name in ("members", "public_members")}),
+    }
+
+
 def public_profile(owner: Owner) -> JSON:
     return {
         **simple_owner(owner),

@@ -1,20 +1,30 @@
 """Typed events, and publishing them."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 from django.db import connection
 
-from forge.outbox.models import Event
+from forge.outbox.lines import enqueue
+from forge.outbox.models import Delivery, Event
+from forge.outbox.registry import CONSUMERS, Failed
+
+E = TypeVar("E", bound="DomainEvent")
+
+_types: dict[str, type["DomainEvent"]] = {}
 
 
 @dataclass(frozen=True)
 class DomainEvent:
     """A subclass's fields are the payload. They hold JSON values, and whatever may change or
-    vanish before the event is delivered."""
+    vanish before the event is delivered. A field added later needs a default, and a new version."""
 
     kind: ClassVar[str]
     version: ClassVar[int] = 1
+
+    def __init_subclass__(cls) -> None:
+        if "kind" in vars(cls):
+            _types[cls.kind] = cls
 
     @property
     def aggregate(self) -> str:
@@ -25,8 +35,21 @@ def publish(event: DomainEvent) -> None:
     """Call this in the action's transaction, with the aggregate's row locked."""
     if not connection.in_atomic_block:
         raise RuntimeError("an event is published in the transaction that causes it")
-    Event.objects.create(
+    row = Event.objects.create(
         kind=event.kind,
         aggregate=event.aggregate,
         payload={"version": event.version, **vars(event)},
     )
+    for consumer in CONSUMERS.values():
+        if event.kind in consumer.kinds:
+            enqueue(consumer, event.aggregate, [row])
+
+
+def event_of(delivery: Delivery, expected: type[E]) -> E:
+    fields, kind = dict(delivery.stored_event.payload), _types[delivery.stored_event.kind]
+    if fields.pop("version") > kind.version:
+        raise Failed("The event was written by a newer Forge than this worker.")
+    event = kind(**fields)
+    if not isinstance(event, expected):
+        raise TypeError(f"{kind.kind} is no {expected.__name__}")
+    return event

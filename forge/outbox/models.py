@@ -15,3 +15,74 @@ class Event(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} on {self.aggregate}"
+
+
+class Queue(models.TextChoices):
+    """Each has a worker of its own, so that slow work never holds up urgent work."""
+
+    CORE = "core"
+    OUTBOUND = "outbound"
+    BULK = "bulk"
+
+
+class Line(models.Model):
+    """One consumer's deliveries for one subject. They are made in order, one at a time."""
+
+    key = models.CharField(primary_key=True, max_length=130)
+    consumer = models.CharField(max_length=64)
+    queue = models.CharField(max_length=16, choices=Queue)
+    due_at = models.DateTimeField(
+        null=True, help_text="When it may be claimed: at once, after a back-off or after a lease."
+    )
+    lease = models.UUIDField(null=True)
+    failing_since = models.DateTimeField(null=True, db_index=True)
+    is_paused = models.BooleanField("paused", default=False)
+
+    class Meta:
+        indexes = [models.Index(fields=["queue", "due_at"], name="line_by_due_time")]
+
+    def __str__(self) -> str:
+        return self.key
+
+    @property
+    def subject(self) -> str:
+        return self.key.removeprefix(f"{self.consumer} ")
+
+    @property
+    def pending(self) -> "models.QuerySet[Delivery]":
+        return self.deliveries.filter(state=Delivery.State.PENDING)
+
+
+class Delivery(models.Model):
+    class State(models.TextChoices):
+        PENDING = "pending"
+        DONE = "done"
+        PARKED = "parked"
+        SKIPPED = "skipped"
+        EXPIRED = "expired"
+
+    line = models.ForeignKey(Line, models.CASCADE, related_name="deliveries", db_index=False)
+    # None where a consumer has queued work of its own, which then points at this row.
+    event = models.ForeignKey(Event, models.PROTECT, null=True, related_name="deliveries")
+    state = models.CharField(max_length=8, choices=State, default=State.PENDING)
+    failures = models.IntegerField(default=0)
+    refusals = models.IntegerField(default=0, help_text="Those failures that look lasting.")
+    last_error = models.TextField(blank=True)
+    queued_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        verbose_name_plural = "deliveries"
+        indexes = [
+            models.Index(fields=["line", "state", "id"], name="delivery_by_line"),
+            models.Index(fields=["state", "finished_at"], name="delivery_by_state"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.pk} on {self.line_id}"
+
+    @property
+    def stored_event(self) -> Event:
+        if self.event is None:
+            raise ValueError(f"delivery {self} is of no event")
+        return self.event

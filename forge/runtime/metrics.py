@@ -4,10 +4,12 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
 from django.conf import settings
+from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, generate_latest, multiprocess, values
@@ -16,6 +18,7 @@ from prometheus_client.metrics_core import Metric
 from forge.accounts.callers import caller_of
 from forge.admission.lanes import lane
 from forge.errors import Forbidden
+from forge.outbox.health import outbox_metrics
 
 DIRECTORY_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 MEMORY_FILE_SYSTEM = "/dev/shm"
@@ -44,6 +47,8 @@ class SiteMetrics:
     def collect(self) -> Iterator[Metric]:
         for name in settings.LANES:
             lane(name)  # So that one that has never been used shows its zeros.
+        with suppress(OperationalError):  # The rest is wanted most when the database is down.
+            yield from outbox_metrics()
         directory = os.environ.get(DIRECTORY_VARIABLE)
         if directory is None:
             yield from REGISTRY.collect()

@@ -6,7 +6,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from forge.admission.lanes import lane
+from forge.outbox.models import Queue
 from forge.runtime.metrics import SiteMetrics
+
+OUTBOX_COLUMNS = ("backlog", "oldest_seconds", "failing_lines", "parked")
 
 
 def status(request: HttpRequest) -> HttpResponse:
@@ -31,6 +34,10 @@ def status(request: HttpRequest) -> HttpResponse:
     context = {
         "title": "Status",
         "lanes": [figures(name) for name in settings.LANES],
+        "queues": {
+            queue: [total(f"forge_outbox_{name}", queue=queue) for name in OUTBOX_COLUMNS]
+            for queue in Queue.values
+        },
         "figures": {
             label: total(name, **labels) for label, name, labels in settings.STATUS_FIGURES
         },

@@ -17,6 +17,8 @@ SCHEMA = """
 PRAGMA journal_mode=WAL;
 PRAGMA synchronous=OFF;
 CREATE TABLE IF NOT EXISTS cache (key TEXT PRIMARY KEY, value, expires REAL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS broker (queue TEXT, message TEXT);
+CREATE INDEX IF NOT EXISTS broker_by_queue ON broker (queue);
 """
 BUSY_TIMEOUT_SECONDS = 1
 DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)

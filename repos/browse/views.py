@@ -23,12 +23,10 @@ DOWNLOAD_DEADLINE_SECONDS = 6 * 3600
 
 @require_safe
 def home(request: HttpRequest, owner: str, name: str) -> HttpResponse:
-    caller = caller_of(request)
-    repository = repository_for(caller, owner, name)
+    repository = repository_for(caller_of(request), owner, name)
     if tip := current_ids(repository, [default_ref(repository)]).get(default_ref(repository)):
         return _show(request, Address(repository, repository.default_branch, tip, []))
-    can_push = role_of(caller, repository) >= Role.WRITE
-    return render(request, "browse/empty.html", {**_frame(repository), "can_push": can_push})
+    return render(request, "browse/empty.html", _frame(request, repository))
 
 
 @require_safe
@@ -61,7 +59,7 @@ def raw(request: HttpRequest, owner: str, name: str, address: str) -> HttpRespon
 
 
 def _show(request: HttpRequest, address: Address) -> HttpResponse:
-    context = _frame(address.repository)
+    context = _frame(request, address.repository)
     with reading(address.repository.git) as reader:
         location, commit, entry = address.open(reader)
         context.update(location=location, commit=commit)
@@ -76,10 +74,13 @@ def _show(request: HttpRequest, address: Address) -> HttpResponse:
     return render(request, "browse/path.html", context)
 
 
-def _frame(repository: Repository) -> dict[str, object]:
+def _frame(request: HttpRequest, repository: Repository) -> dict[str, object]:
+    role = role_of(caller_of(request), repository)
     tags = repository.refs.filter(under(TAGS)).order_by("-name")
     return {
         "repository": repository,
+        "can_push": role >= Role.WRITE,
+        "can_administer": role >= Role.ADMIN,
         "branches": list(branches(repository)[:REFS_IN_MENU]),
         "tags": list(tags[:REFS_IN_MENU]),
     }

@@ -20,6 +20,18 @@ def count(git: Git) -> int:
     return len(list(_packs(git).glob("*.idx")))
 
 
+def sizes_since_repack(git: Git) -> list[int]:
+    """Return the size in bytes of each pack that has come in since the last repack."""
+    since, sizes = 0, []
+    with suppress(FileNotFoundError):
+        since = (_packs(git) / "multi-pack-index").stat().st_mtime_ns
+    for pack in _packs(git).glob("pack-*.pack"):
+        with suppress(FileNotFoundError):
+            if (status := pack.stat()).st_mtime_ns > since:
+                sizes.append(status.st_size)
+    return sizes
+
+
 def repack(git: Git) -> None:
     """Roll small packs into larger ones and write a bitmap. This drops nothing."""
     if count(git):

@@ -130,6 +130,13 @@ class Child:
             yield chunk
         self.finish()
 
+    def fields(self) -> Iterator[bytes]:
+        """Yield the output of a command that was given -z, one field at a time."""
+        rest = b""
+        for chunk in self.chunks():
+            *whole, rest = (rest + chunk).split(b"\0")
+            yield from whole
+
     def finish(self) -> None:
         status = self._process.wait()
         if status and self._timed_out:

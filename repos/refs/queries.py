@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from django.db.models import QuerySet
 
-from repos.git.names import BRANCHES, name_problem
+from repos.git.names import BRANCHES, ZERO_ID, name_problem
 from repos.refs.models import Ref, under
 from repos.repositories.models import Repository
 
@@ -34,3 +34,12 @@ def likely_bases(repository: Repository) -> set[str]:
     """Return a few tips on which new work is likely to rest. Their histories are whole."""
     newest = branches(repository).order_by("-id").values_list("sha", flat=True)[:TIPS_TO_TRUST]
     return {*newest, *current_ids(repository, [default_ref(repository)]).values()}
+
+
+def branch_tips_before(repository: Repository, ref_version: int) -> set[str]:
+    """Return where the branches stood before a move, by undoing the log back to it."""
+    # The table is read first, so that the log also covers whatever moves between the two reads.
+    tips = dict(branches(repository).values_list("name", "sha"))
+    since = repository.ref_log.filter(under(BRANCHES), ref_version__gte=ref_version)
+    tips.update(since.order_by("-ref_version").values_list("name", "old_sha"))
+    return set(tips.values()) - {ZERO_ID}

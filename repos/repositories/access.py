@@ -4,6 +4,7 @@ from django.db.models import Q, QuerySet
 
 from forge.accounts.callers import Caller
 from forge.accounts.models import Owner, Scope, User
+from forge.accounts.organizations import owned_organizations
 from forge.errors import Forbidden, NotFound, Unauthenticated
 from repos.repositories.models import Repository, Role
 
@@ -60,8 +61,13 @@ def shared_with(user: User) -> QuerySet[Repository]:
 
 def owners_open_to(user: User) -> QuerySet[Owner]:
     """The namespaces in which a user may make a repository."""
-    organizations = user.memberships.filter(is_owner=True).values("organization")
-    return Owner.objects.filter(Q(pk=user.pk) | Q(pk__in=organizations))
+    return Owner.objects.filter(Q(pk=user.pk) | Q(pk__in=owned_organizations(user).values("pk")))
+
+
+def administered_by(user: User) -> QuerySet[Repository]:
+    """The repositories in which a user has been given the admin role."""
+    given = user.collaborations.filter(role=Role.ADMIN).values("repository")
+    return Repository.objects.filter(Q(owner__in=owners_open_to(user)) | Q(pk__in=given))
 
 
 def _granted(user: User | None, repository: Repository) -> int:

@@ -43,6 +43,7 @@ class Repository(models.Model):
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     updated_at = models.DateTimeField(default=timezone.now, editable=False)
     pushed_at = models.DateTimeField(null=True, editable=False)
+    pruned_at = models.DateTimeField(null=True, editable=False)
 
     class Meta:
         verbose_name_plural = "repositories"

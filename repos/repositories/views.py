@@ -5,7 +5,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from forge.accounts.callers import caller_of
+from forge.accounts.models import Owner
 from forge.accounts.names import find_owner
+from forge.accounts.organizations import manages
 from forge.forms import errors_on
 from repos.repositories.access import owners_open_to, readable_by, shared_with
 from repos.repositories.actions import create_repository
@@ -22,9 +24,14 @@ def dashboard(request: HttpRequest) -> HttpResponse:
 
 
 def owner_page(request: HttpRequest, owner: str) -> HttpResponse:
-    found = find_owner(owner)
-    page = _page(request, readable_by(caller_of(request)).filter(owner=found))
-    return render(request, "repositories/owner.html", {"owner": found, "page": page})
+    caller, found = caller_of(request), find_owner(owner)
+    is_organization = found.kind == Owner.Kind.ORGANIZATION
+    context = {
+        "owner": found,
+        "page": _page(request, readable_by(caller).filter(owner=found)),
+        "can_administer": is_organization and caller.user and manages(caller.user, found.pk),
+    }
+    return render(request, "repositories/owner.html", context)
 
 
 def new(request: HttpRequest) -> HttpResponse:

@@ -13,6 +13,17 @@ from repos.repositories.models import Repository
 # For this long, whatever a force push or a deletion left behind can be brought back.
 REF_LOG_HOLDS = timedelta(days=90)
 YOUNG_OBJECTS_STAY = timedelta(days=1)
+REPACK_AT_PACKS = 10
+REPACK_AT_BYTES = 4 << 20
+PRUNE_EVERY = timedelta(days=30)
+
+
+def housekeep_if_due(repository: Repository) -> None:
+    release_connection()
+    sizes = packs.sizes_since_repack(repository.git)
+    if len(sizes) >= REPACK_AT_PACKS or sum(sizes) >= REPACK_AT_BYTES:
+        last_pruned = repository.pruned_at or repository.created_at
+        housekeep(repository, prune=timezone.now() - last_pruned > PRUNE_EVERY)
 
 
 def housekeep(repository: Repository, *, prune: bool = False) -> None:
@@ -28,6 +39,8 @@ def housekeep(repository: Repository, *, prune: bool = False) -> None:
                 roots = _roots(repository)
                 release_connection()
                 packs.prune(alone, roots, older_than=timezone.now() - YOUNG_OBJECTS_STAY)
+            Repository.objects.filter(pk=repository.pk).update(pruned_at=timezone.now())
+            release_connection()
         else:
             packs.repack(git)
         packs.write_commit_graph(git)

@@ -7,7 +7,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from forge.outbox.models import Line
 from repos.git.layout import own_file
+from repos.repositories.models import Repository
 from repos.upkeep import housekeeping
 from repos.upkeep.doctor import examine
 from repos.upkeep.housekeeping import housekeep
@@ -42,7 +44,7 @@ def overwrite_a_commit(work):
 
 
 def test_housekeeping_leaves_few_packs_a_bitmap_and_a_commit_graph(work, owner, repository):
-    for _ in range(8):
+    for _ in range(5):
         work.push_commit()
     lost = overwrite_a_commit(work)
     forget_log(repository)
@@ -216,3 +218,19 @@ def test_doctor_finds_a_history_that_has_lost_its_beginning(work, repository):
     first.unlink()
     [problem] = examine(repository)
     assert problem.startswith("objects are gone")
+
+
+@pytest.mark.parametrize("age_in_days", [1, 31])
+def test_pushes_bring_on_housekeeping_and_once_a_month_pruning(work, repository, age_in_days):
+    made = timezone.now() - timedelta(days=age_in_days)
+    Repository.objects.filter(pk=repository.pk).update(created_at=made)
+    for _ in range(9):
+        work.push_commit()
+
+    pending = Line.objects.get(pk=f"housekeeping repository:{repository.pk}").pending
+    wait_until(lambda: not pending.exists(), "housekeeping")
+
+    repository.refresh_from_db()
+    assert list(repository.git.path.glob("objects/pack/*.bitmap"))
+    assert len(list(repository.git.path.glob("objects/pack/*.pack"))) <= 2
+    assert (repository.pruned_at is not None) == (age_in_days == 31)

@@ -28,7 +28,7 @@ def test_only_an_administrator_gets_in_and_by_the_sites_own_sign_in(owner, anony
         assert owner.pages.get(path).status_code == 403
 
 
-def test_every_model_has_working_pages(work, administrator):
+def test_every_model_has_working_pages(hook, administrator):
     registered = admin.site._registry
     inlined = {inline.model for each in registered.values() for inline in each.inlines}
     ours = {m for m in apps.get_models() if m.__module__.startswith(("forge", "repos", "api"))}

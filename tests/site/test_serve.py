@@ -44,6 +44,8 @@ def assert_one_line(result, *words):
         ("FORGE_RATE_ANON", "10 per second"),
         ("FORGE_TRUSTED_PROXIES", "proxy.example.com"),
         ("FORGE_REDIS_URL", "localhost:6379"),
+        ("FORGE_OUTBOUND_ALLOW", "10.0.0.0/33"),
+        ("FORGE_OUTBOUND_CA_BUNDLE", __file__),
         ("FORGE_DEBUG", "perhaps"),
         ("FORGE_TLS_CERT", "/no/such/file"),
         ("FORGE_TLS_KEY", __file__),
@@ -123,7 +125,7 @@ def test_it_serves_https_with_a_certificate(work, serve, owner, repository, tmp_
     assert "Secure" in server.http.get("/login").headers["Set-Cookie"]
 
 
-@pytest.mark.parametrize("name", ["gateway", "web", "git"])
+@pytest.mark.parametrize("name", ["gateway", "web", "git", "outbound"])
 def test_a_service_that_dies_comes_back_and_leaves_no_worker_behind(work, serve, name):
     server = serve()
     dead = server.service(name)

@@ -63,6 +63,12 @@ FAULTS = {
     "ref files cannot be written": ("repos.refs.actions.sync_files", fail),
     "disk full": ("repos.git.quarantine.Quarantine.move_in", fail),
     "held before the commit": ("repos.smart_http.incoming.move_refs", wait_for_release),
+    "fan-out not yet marked done": (
+        "forge.outbox.relay.finish",
+        die,
+        lambda claim, _: claim.line.consumer == "webhooks" and "moved" in claim.delivery.event.kind,
+    ),
+    "no nudges": ("forge.outbox.nudges.nudge", fail),
     "before the work commits": ("repos.repositories.actions.publish", die),
     "before the answer is stored": ("forge.admission.idempotency.seal", die),
     "work fails once": ("repos.repositories.actions.publish", fail, lambda _: next(calls) == 0),

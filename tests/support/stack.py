@@ -37,6 +37,7 @@ def pytest_load_initial_conftests(early_config):
         DJANGO_ALLOW_ASYNC_UNSAFE="true",
         FORGE_DATA_DIR=str(Path(scratch.name) / "data: é"),
         FORGE_BIND=f"127.0.0.1:{free_port()}",
+        FORGE_OUTBOUND_ALLOW="127.0.0.1/32",
         # Every test comes from one address. Those about limits turn them on.
         **{f"FORGE_RATE_{name}": "off" for name in ("ANON", "PAGES", "USER")},
     )

@@ -4,6 +4,7 @@ import os
 import resource
 import socket
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -11,6 +12,8 @@ from django.db import connection
 from django.urls import get_resolver
 
 from forge.accounts.first_administrator import setup_link
+from forge.outbox.models import Queue
+from forge.outbox.worker import run_worker
 from forge.runtime import connections
 from forge.runtime.listener import load_certificate, open_listener
 from forge.runtime.metrics import forget_metrics, share_metrics
@@ -37,6 +40,7 @@ class Command(SiteCommand):
         git = Pool("git", processes=1, threads=settings.GIT_POOL_THREADS)
         front = Service("gateway", lambda: self._run_gateway(web, git))
         behind = [_behind(self.listener, pool.name, pool.run) for pool in (web, git)]
+        behind += [_behind(self.listener, queue, partial(run_worker, queue)) for queue in Queue]
 
         _prepare_to_fork()
         supervisor = Supervisor([*behind, front])

@@ -1,0 +1,137 @@
+"""Hooks of a repository and of an organisation, which differ only in how the URL begins."""
+
+from typing import Any, cast
+
+from django.db.models import QuerySet
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from api.base import Endpoint
+from api.paging import page_of
+from api.representations.hooks import full_delivery, hook_body, hook_config, short_delivery
+from api.webhooks import actions
+from api.webhooks.models import MAX_URL_LENGTH, Attempt, Hook
+from api.webhooks.queries import hook_for, target_for, with_health
+from forge.errors import NotFound
+
+
+def _names() -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(), required=False)
+
+
+class Config(serializers.Serializer[Any]):
+    url = serializers.CharField(max_length=MAX_URL_LENGTH, required=False)
+    content_type = serializers.ChoiceField(Hook.ContentType.values, required=False)
+    secret = serializers.CharField(
+        required=False, allow_blank=True, allow_null=True, trim_whitespace=False
+    )
+    insecure_ssl = serializers.BooleanField(required=False)
+
+
+class HookFields(serializers.Serializer[Any]):
+    config = Config(required=False)
+    events = _names()
+    add_events = _names()
+    remove_events = _names()
+    active = serializers.BooleanField(required=False)
+
+
+class Hooks(Endpoint):
+    def get(self, request: Request, **where: Any) -> Response:
+        return page_of(
+            request, with_health(target_for(self.caller, **where).hooks.all()), hook_body
+        )
+
+    def post(self, request: Request, **where: Any) -> Response:
+        target, settings = (
+            target_for(self.caller, **where),
+            _settings(self.read(HookFields), ["push"]),
+        )
+        body = hook_body(actions.create_hook(target, settings, actor=self.caller.require()))
+        return Response(body, status=201, headers={"Location": body["url"]})
+
+
+class OneHook(Endpoint):
+    def get(self, request: Request, **where: Any) -> Response:
+        return Response(hook_body(hook_for(self.caller, **where)))
+
+    def patch(self, request: Request, **where: Any) -> Response:
+        hook = hook_for(self.caller, **where)
+        settings = _settings(self.read(HookFields), hook.events)
+        return Response(hook_body(actions.update_hook(hook, settings)))
+
+    def delete(self, request: Request, **where: Any) -> Response:
+        actions.delete_hook(hook_for(self.caller, **where))
+        return Response(status=204)
+
+
+class HookConfig(Endpoint):
+    def get(self, request: Request, **where: Any) -> Response:
+        return Response(hook_config(hook_for(self.caller, **where)))
+
+    def patch(self, request: Request, **where: Any) -> Response:
+        hook = hook_for(self.caller, **where)
+        settings = _settings({"config": self.read(Config)}, hook.events)
+        return Response(hook_config(actions.update_hook(hook, settings)))
+
+
+class Pings(Endpoint):
+    def post(self, request: Request, **where: Any) -> Response:
+        actions.ping_hook(hook_for(self.caller, **where), actor=self.caller.require())
+        return Response(status=204)
+
+
+class DeliveryEndpoint(Endpoint):
+    def attempts(self, **where: Any) -> QuerySet[Attempt]:
+        attempts = hook_for(self.caller, **where).attempts
+        return attempts.select_related("message__delivery").order_by("-pk")
+
+    def attempt(self, delivery_id: int, **where: Any) -> Attempt:
+        if found := self.attempts(**where).filter(pk=delivery_id).first():
+            return found
+        raise NotFound
+
+
+class Deliveries(DeliveryEndpoint):
+    def get(self, request: Request, **where: Any) -> Response:
+        rows = self.attempts(**where).defer("reply_body", "message__compressed_payload")
+        return page_of(request, rows, short_delivery)
+
+
+class OneDelivery(DeliveryEndpoint):
+    def get(self, request: Request, **where: Any) -> Response:
+        return Response(full_delivery(self.attempt(**where)))
+
+
+class Redelivery(DeliveryEndpoint):
+    def post(self, request: Request, **where: Any) -> Response:
+        actions.redeliver(self.attempt(**where).message)
+        return Response({}, status=202)
+
+
+class Skip(DeliveryEndpoint):
+    def post(self, request: Request, **where: Any) -> Response:
+        actions.skip(self.attempt(**where).message)
+        return Response(status=204)
+
+
+class RedeliveryOfAll(Endpoint):
+    def post(self, request: Request, **where: Any) -> Response:
+        return Response({"queued": actions.redeliver_all(hook_for(self.caller, **where))}, 202)
+
+
+def _settings(data: dict[str, Any], events: list[str]) -> actions.Settings:
+    """Translate GitHub's fields. What is not given stays as it is."""
+    settings = dict(data.get("config", {}))
+    if "insecure_ssl" in settings:
+        settings["verify_tls"] = not settings.pop("insecure_ssl")
+    if "secret" in settings:
+        settings["secret"] = settings["secret"] or ""
+    if "active" in data:
+        settings["is_active"] = data["active"]
+    if data.keys() & {"events", "add_events", "remove_events"}:
+        wanted = [*data.get("events", events), *data.get("add_events", ())]
+        removed = set(data.get("remove_events", ()))
+        settings["events"] = [name for name in wanted if name not in removed]
+    return cast(actions.Settings, settings)

@@ -1,0 +1,121 @@
+"""Managing hooks. Rows are locked in one order: the target, the hook, its line."""
+
+import re
+import uuid
+from typing import TypedDict
+
+from django.db import transaction
+
+from api.webhooks.models import HIDDEN, Hook, Message, Target
+from api.webhooks.payloads import ping_payload
+from api.webhooks.sending import Payload, queue_messages, send
+from forge import outbound
+from forge.accounts.models import User
+from forge.errors import Conflict, Invalid, NotFound
+from forge.outbox import lines
+from forge.outbox.models import Delivery
+from forge.sealing import seal
+from repos.repositories.models import Repository
+
+MAX_HOOKS = 20
+MAX_EVENT_NAMES = 200
+
+
+class Settings(TypedDict, total=False):
+    url: str
+    content_type: str
+    secret: str  # An empty one means none.
+    verify_tls: bool
+    events: list[str]
+    is_active: bool
+
+
+@transaction.atomic
+def create_hook(target: Target, settings: Settings, *, actor: User) -> Hook:
+    type(target)._default_manager.select_for_update(no_key=True).get(pk=target.pk)
+    if target.hooks.count() >= MAX_HOOKS:
+        raise Invalid("url", f"{target} has {MAX_HOOKS} hooks, which is the most.", "custom")
+    hook = Hook(repository=target) if isinstance(target, Repository) else Hook(organization=target)
+    _apply(hook, {"url": "", "events": ["push"], **settings})
+    hook.line_id = lines.open_line(send, uuid.uuid4().hex)
+    hook.save()
+    if hook.is_active:
+        ping_hook(hook, actor=actor)
+    return hook
+
+
+@transaction.atomic
+def update_hook(hook: Hook, settings: Settings) -> Hook:
+    """A change is most often the mending of a failure, so what waits is tried at once."""
+    hook = _lock(hook)
+    _apply(hook, settings)
+    hook.save()
+    (lines.resume if hook.is_active else lines.pause)(hook.line_id)
+    return hook
+
+
+@transaction.atomic
+def delete_hook(hook: Hook) -> None:
+    lines.lock(_lock(hook).line_id).delete()
+
+
+def ping_hook(hook: Hook, *, actor: User) -> None:
+    _require_active(hook)
+    queue_messages(hook, [Payload.of(uuid.uuid4(), "ping", ping_payload(hook, actor))])
+    lines.resume(hook.line_id)
+
+
+def redeliver(message: Message) -> None:
+    _require_active(message.hook)
+    lines.retry(message.hook.line_id, Delivery.objects.filter(pk=message.delivery_id))
+
+
+def redeliver_all(hook: Hook) -> int:
+    """Queue again all that was parked or expired, and end any pause. Return how many."""
+    _require_active(hook)
+    undelivered = (Delivery.State.PARKED, Delivery.State.EXPIRED)
+    return lines.retry(hook.line_id, Delivery.objects.filter(state__in=undelivered))
+
+
+def skip(message: Message) -> None:
+    if not lines.skip(message.hook.line_id, Delivery.objects.filter(pk=message.delivery_id)):
+        raise Conflict("This delivery is already finished, so there is nothing to skip.")
+
+
+def _lock(hook: Hook) -> Hook:
+    if locked := Hook.objects.select_for_update(no_key=True).filter(pk=hook.pk).first():
+        return locked
+    raise NotFound
+
+
+def _require_active(hook: Hook) -> None:
+    if not hook.is_active:
+        raise Conflict("This hook is not active. Make it active first.")
+
+
+def _apply(hook: Hook, settings: Settings) -> None:
+    # A client that sends back what it was shown does not mean to change what was hidden from it.
+    if "url" in settings and not (hook.url and settings["url"] == hook.shown_url):
+        try:
+            outbound.check_url(settings["url"])
+        except outbound.CallFailed as error:
+            raise Invalid("url", str(error)) from None
+        hook.url = settings["url"]
+    if (secret := settings.get("secret", HIDDEN)) != HIDDEN:
+        hook.sealed_secret = seal(secret.encode()) if secret else None
+    if "events" in settings:
+        hook.events = _clean_events(settings["events"])
+    hook.content_type = settings.get("content_type", hook.content_type)
+    hook.verify_tls = settings.get("verify_tls", hook.verify_tls)
+    hook.is_active = settings.get("is_active", hook.is_active)
+
+
+def _clean_events(names: list[str]) -> list[str]:
+    """Take any name: CI servers subscribe to events that Forge never sends."""
+    events = list(dict.fromkeys(name.lower() for name in names))
+    if len(events) > MAX_EVENT_NAMES:
+        raise Invalid("events", f"A hook takes at most {MAX_EVENT_NAMES} names of events.")
+    for name in events:
+        if not re.fullmatch(r"\*|[a-z0-9_]{1,64}", name):
+            raise Invalid("events", f"{name[:64]!r} is not the name of an event.")
+    return events

@@ -1,0 +1,33 @@
+from django.contrib import admin
+
+from api.webhooks.models import Attempt, Hook, Message
+from forge.admin_site import ReadOnlyAdmin
+
+
+@admin.register(Hook)
+class HookAdmin(ReadOnlyAdmin[Hook]):
+    """“View on site” leads to the page where an administrator can change it."""
+
+    list_display = ["shown_url", "target", "is_active", "line__failing_since", "line__is_paused"]
+    list_filter = ["is_active", "line__is_paused"]
+    list_select_related = ["line", "repository__owner", "organization"]
+    search_fields = ["repository__name", "repository__owner__login", "organization__login"]
+    exclude = ["url"]
+    readonly_fields = ["shown_url"]
+
+    def view_on_site(self, hook: Hook) -> str:
+        return hook.get_absolute_url()
+
+
+@admin.register(Message)
+class MessageAdmin(ReadOnlyAdmin[Message]):
+    list_display = ["guid", "hook", "event", "delivery__state", "created_at"]
+    list_select_related = ["hook", "delivery"]
+    search_fields = ["=event"]
+    view_on_site = False
+
+
+@admin.register(Attempt)
+class AttemptAdmin(ReadOnlyAdmin[Attempt]):
+    list_display = ["made_at", "url", "status_code", "outcome", "seconds"]
+    search_fields = ["url"]

@@ -1,0 +1,64 @@
+from typing import Any, cast
+
+from django import forms
+
+from api.webhooks.actions import Settings
+from api.webhooks.models import MAX_URL_LENGTH, Hook
+from api.webhooks.payloads import EVENTS
+from forge.forms import Form
+
+
+class HookForm(Form):
+    url = forms.CharField(
+        label="Payload URL",
+        max_length=MAX_URL_LENGTH,
+        widget=forms.URLInput({"placeholder": "https://ci.example.com/hook"}),
+    )
+    content_type = forms.ChoiceField(choices=Hook.ContentType.choices)
+    secret = forms.CharField(
+        required=False,
+        help_text="Signs each request, so that the receiver can trust it. It is never shown again.",
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+    )
+    remove_secret = forms.BooleanField(label="Remove the secret", required=False)
+    events = forms.MultipleChoiceField(
+        initial=["push"],
+        widget=forms.CheckboxSelectMultiple,
+        error_messages={"required": "Choose at least one event."},
+    )
+    verify_tls = forms.BooleanField(
+        label="Verify the receiver's certificate", initial=True, required=False
+    )
+    is_active = forms.BooleanField(
+        label="Active",
+        initial=True,
+        required=False,
+        help_text="An inactive hook is not called, and misses what happens meanwhile.",
+    )
+
+    def __init__(self, data: Any, hook: Hook | None) -> None:
+        super().__init__(data, initial=hook and {**vars(hook), "url": hook.shown_url})
+        meanings = {**EVENTS, "*": "everything, also what Forge gains later"}
+        meanings |= {
+            name: "Forge does not send this"
+            for name in (hook.events if hook else ())
+            if name not in meanings
+        }
+        events = cast(forms.MultipleChoiceField, self.fields["events"])
+        events.choices = [(name, f"{name}: {meaning}") for name, meaning in meanings.items()]
+        if hook and hook.sealed_secret:
+            self.fields["secret"].help_text = "One is set. Leave this empty to keep it."
+        else:
+            del self.fields["remove_secret"]
+
+    @property
+    def settings(self) -> Settings:
+        values = dict(self.cleaned_data)
+        if not values.pop("remove_secret", False) and not values["secret"]:
+            del values["secret"]
+        return cast(Settings, values)
+
+    @property
+    def lost_its_secret(self) -> bool:
+        """A refused form does not show the secret that was typed, so its user must be told."""
+        return bool(self.errors and self.data.get("secret"))

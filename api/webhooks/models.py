@@ -1,0 +1,112 @@
+import zlib
+from typing import cast
+
+from django.db import models
+from django.utils import timezone
+from yarl import URL
+
+from forge.accounts.models import Organization
+from forge.outbox.models import Delivery, Line
+from repos.repositories.models import Repository
+
+MAX_URL_LENGTH = 2000
+HIDDEN = "********"
+
+# What a hook belongs to.
+Target = Repository | Organization
+
+
+class Hook(models.Model):
+    class ContentType(models.TextChoices):
+        JSON = "json", "application/json"
+        FORM = "form", "application/x-www-form-urlencoded"
+
+    repository = models.ForeignKey(Repository, models.CASCADE, null=True, related_name="hooks")
+    organization = models.ForeignKey(Organization, models.CASCADE, null=True, related_name="hooks")
+    line = models.OneToOneField(Line, models.CASCADE, related_name="+")
+    url = models.CharField(max_length=MAX_URL_LENGTH)
+    content_type = models.CharField(max_length=4, choices=ContentType, default=ContentType.FORM)
+    sealed_secret = models.BinaryField(null=True)
+    verify_tls = models.BooleanField(default=True)
+    events = models.JSONField()
+    is_active = models.BooleanField("active", default=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(repository=None) ^ models.Q(organization=None),
+                name="hook_has_one_target",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.shown_url
+
+    def get_absolute_url(self) -> str:
+        return f"{hooks_page(self.target)}/{self.pk}"
+
+    @property
+    def target(self) -> Target:
+        return cast(Target, self.repository or self.organization)
+
+    @property
+    def shown_url(self) -> str:
+        url = URL(self.url)
+        return str(url.with_password(HIDDEN)) if url.password else self.url
+
+    def wants(self, event: str) -> bool:
+        return event in self.events or "*" in self.events
+
+
+def hooks_page(target: Target) -> str:
+    prefix = "/organizations" if isinstance(target, Organization) else ""
+    return f"{prefix}{target.get_absolute_url()}/settings/hooks"
+
+
+class Message(models.Model):
+    """One payload for one hook. It is built once, so that every attempt sends the same bytes."""
+
+    hook = models.ForeignKey(Hook, models.CASCADE, related_name="messages")
+    delivery = models.OneToOneField(Delivery, models.CASCADE, related_name="+")
+    guid = models.UUIDField()
+    event = models.CharField(max_length=64)
+    action = models.CharField(max_length=64, blank=True)
+    about_repository = models.BigIntegerField(null=True)
+    compressed_payload = models.BinaryField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["hook", "guid"], name="message_unique")]
+
+    def __str__(self) -> str:
+        return str(self.guid)
+
+    def get_absolute_url(self) -> str:
+        return f"{self.hook.get_absolute_url()}/deliveries/{self.pk}"
+
+    @property
+    def payload(self) -> bytes:
+        return zlib.decompress(self.compressed_payload)
+
+
+class Attempt(models.Model):
+    message = models.ForeignKey(Message, models.CASCADE, related_name="attempts")
+    hook = models.ForeignKey(Hook, models.CASCADE, related_name="attempts")
+    is_redelivery = models.BooleanField()
+    url = models.TextField()
+    request_headers = models.JSONField()
+    status_code = models.IntegerField(help_text="0 if there was no reply.")
+    outcome = models.TextField()
+    reply_headers = models.JSONField(default=dict)
+    reply_body = models.TextField(blank=True)
+    seconds = models.FloatField()
+    made_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.outcome
+
+    @property
+    def is_ok(self) -> bool:
+        return 200 <= self.status_code < 300

@@ -1,0 +1,52 @@
+"""Finding hooks for those who may manage them, and saying how they are doing."""
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.http import HttpRequest
+
+from api.webhooks.models import Hook, Target
+from forge.accounts.callers import Caller, caller_of
+from forge.accounts.organizations import organization_for_owner, owned_organizations
+from forge.errors import NotFound
+from forge.outbox.models import Delivery
+from repos.repositories.access import administered_by, repository_for
+from repos.repositories.models import Role
+
+MAX_WARNINGS = 3
+
+
+def target_for(caller: Caller, owner: str, name: str | None = None) -> Target:
+    if name is None:
+        return organization_for_owner(caller, owner)
+    return repository_for(caller, owner, name, Role.ADMIN)
+
+
+def hook_for(caller: Caller, hook_id: int, owner: str, name: str | None = None) -> Hook:
+    if hook := with_health(target_for(caller, owner, name).hooks.filter(pk=hook_id)).first():
+        return hook
+    raise NotFound
+
+
+def with_health(hooks: QuerySet[Hook]) -> QuerySet[Hook]:
+    lost = (Delivery.State.PARKED, Delivery.State.EXPIRED)
+    undelivered = Delivery.objects.filter(line=OuterRef("line"), state__in=lost)
+    related = hooks.select_related("line", "repository__owner", "organization")
+    return related.annotate(has_undelivered=Exists(undelivered)).order_by("pk")
+
+
+def warnings(request: HttpRequest) -> dict[str, object]:
+    """A context processor: on every page, a user is told of their own hooks that are failing."""
+
+    def failing_hooks() -> list[Hook]:
+        if (user := caller_of(request).user) is None:
+            return []
+        theirs = Q(repository__in=administered_by(user)) | Q(
+            organization__in=owned_organizations(user)
+        )
+        unwell = (
+            Q(line__failing_since__isnull=False) | Q(line__is_paused=True) | Q(has_undelivered=True)
+        )
+        return list(
+            with_health(Hook.objects.filter(theirs, is_active=True)).filter(unwell)[:MAX_WARNINGS]
+        )
+
+    return {"failing_hooks": failing_hooks}

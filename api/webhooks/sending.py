@@ -1,0 +1,132 @@
+"""Queues messages on a hook's line, and sends each when its turn comes."""
+
+import hmac
+import json
+import time
+import uuid
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Self
+from urllib.parse import urlencode
+
+from cryptography.fernet import InvalidToken
+from django.db import transaction
+
+from api.representations.common import JSON
+from api.webhooks.models import Attempt, Hook, Message
+from forge import __version__, outbound
+from forge.outbox.lines import enqueue
+from forge.outbox.models import Delivery, Queue
+from forge.outbox.registry import Failed, Refused, consumer
+from forge.sealing import unseal
+
+PAUSE_AFTER = timedelta(hours=72)
+ASKS_TO_TRY_AGAIN = (408, 429)
+
+
+@dataclass(frozen=True)
+class Payload:
+    guid: uuid.UUID
+    event: str
+    action: str
+    repository_id: int | None
+    compressed: bytes
+
+    @classmethod
+    def of(cls, guid: uuid.UUID, event: str, body: JSON) -> Self:
+        text = json.dumps(body, ensure_ascii=False, separators=(",", ":"))
+        repository_id = body.get("repository", {}).get("id")
+        return cls(guid, event, body.get("action", ""), repository_id, zlib.compress(text.encode()))
+
+
+@transaction.atomic
+def queue_messages(hook: Hook, payloads: Sequence[Payload]) -> None:
+    """Queue those that the hook does not have yet, unless it has been deleted."""
+    if not Hook.objects.select_for_update(no_key=True).filter(pk=hook.pk).first():
+        return
+    queued = hook.messages.filter(guid__in=[payload.guid for payload in payloads])
+    known = set(queued.values_list("guid", flat=True))
+    new = [payload for payload in payloads if payload.guid not in known]
+    deliveries = enqueue(send, hook.line.subject, [None] * len(new))
+    Message.objects.bulk_create(
+        Message(
+            hook=hook,
+            delivery=delivery,
+            guid=payload.guid,
+            event=payload.event,
+            action=payload.action,
+            about_repository=payload.repository_id,
+            compressed_payload=payload.compressed,
+        )
+        for payload, delivery in zip(new, deliveries, strict=True)
+    )
+
+
+@consumer("hook", queue=Queue.OUTBOUND, pause_after=PAUSE_AFTER)
+def send(delivery: Delivery) -> None:
+    message = Message.objects.select_related("hook").filter(delivery=delivery).first()
+    if message is None:  # The hook has just been deleted.
+        return
+    attempt = _call(message.hook, message)
+    with transaction.atomic():
+        if Hook.objects.select_for_update(no_key=True).filter(pk=message.hook_id).first():
+            attempt.save()
+    if not attempt.is_ok:
+        is_lasting = (
+            attempt.status_code // 100 == 4 and attempt.status_code not in ASKS_TO_TRY_AGAIN
+        )
+        raise (Refused if is_lasting else Failed)(attempt.outcome)
+
+
+def _call(hook: Hook, message: Message) -> Attempt:
+    body = message.payload
+    if hook.content_type == Hook.ContentType.FORM:
+        body = urlencode({"payload": body}).encode()
+    attempt = Attempt(
+        message=message,
+        hook=hook,
+        is_redelivery=message.attempts.exists(),
+        url=hook.shown_url,
+        request_headers=_headers(hook, message, body),
+    )
+    start = time.monotonic()
+    try:
+        reply = outbound.post(hook.url, body, attempt.request_headers, verify=hook.verify_tls)
+    except outbound.CallFailed as error:
+        attempt.status_code, attempt.outcome = 0, str(error)
+    else:
+        attempt.status_code = reply.status
+        attempt.reply_headers, attempt.reply_body = reply.headers, reply.body
+        attempt.outcome = "OK" if attempt.is_ok else f"Invalid HTTP Response: {reply.status}"
+        if reply.status // 100 == 3:
+            attempt.outcome += ". Redirects are not followed: give the hook the final URL."
+    attempt.seconds = time.monotonic() - start
+    return attempt
+
+
+def _headers(hook: Hook, message: Message, body: bytes) -> dict[str, str]:
+    headers = {
+        "Accept": "*/*",
+        "Content-Type": hook.get_content_type_display(),
+        # Some receivers look for this prefix.
+        "User-Agent": f"GitHub-Hookshot/forge-{__version__}",
+        "X-GitHub-Delivery": str(message.guid),
+        "X-GitHub-Event": message.event,
+        "X-GitHub-Hook-ID": str(hook.pk),
+        "X-GitHub-Hook-Installation-Target-ID": str(hook.repository_id or hook.organization_id),
+        "X-GitHub-Hook-Installation-Target-Type": (
+            "repository" if hook.repository_id else "organization"
+        ),
+    }
+    if hook.sealed_secret:
+        try:
+            secret = unseal(hook.sealed_secret)
+        except InvalidToken:
+            raise Failed(
+                "The site's secret key has changed. Set this hook's secret again."
+            ) from None
+        headers["X-Hub-Signature"] = f"sha1={hmac.new(secret, body, 'sha1').hexdigest()}"
+        headers["X-Hub-Signature-256"] = f"sha256={hmac.new(secret, body, 'sha256').hexdigest()}"
+    return headers

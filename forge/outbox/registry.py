@@ -1,0 +1,44 @@
+"""Consumers. An app declares its own in a `consumers` module, and the relay needs no change."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import timedelta
+
+from forge.outbox.models import Delivery, Queue
+
+Handle = Callable[[Delivery], None]
+
+
+class Failed(Exception):
+    """A failure that was foreseen, and needs no traceback. Like any other, it is tried again."""
+
+
+class Refused(Failed):
+    """The other side says that it will never take this. After a few of these it is parked."""
+
+
+@dataclass(frozen=True)
+class Consumer:
+    name: str
+    queue: Queue
+    kinds: frozenset[str]
+    handle: Handle
+    pause_after: timedelta | None
+
+
+CONSUMERS: dict[str, Consumer] = {}
+
+
+def consumer(
+    name: str, *, queue: Queue, on: Iterable[str] = (), pause_after: timedelta | None = None
+) -> Callable[[Handle], Consumer]:
+    """Declare a consumer of these kinds of event. Its name is stored, and must never change.
+
+    It runs outside any transaction, and may be given one delivery more than once.
+    """
+
+    def declare(handle: Handle) -> Consumer:
+        CONSUMERS[name] = Consumer(name, queue, frozenset(on), handle, pause_after)
+        return CONSUMERS[name]
+
+    return declare

@@ -1,0 +1,116 @@
+"""Claims a line, makes its oldest delivery, and only then marks that done: at least once."""
+
+import random
+import uuid
+from dataclasses import dataclass
+from datetime import timedelta
+
+import prometheus_client as prometheus
+import structlog
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from forge.outbox.models import Delivery, Line
+from forge.outbox.registry import CONSUMERS, Failed, Refused
+
+log = structlog.get_logger(__name__)
+
+ATTEMPTS = prometheus.Counter(
+    "forge_outbox_attempts_total", "Tries at a delivery", ["consumer", "result"]
+)
+
+LEASE = timedelta(seconds=15)
+MAX_BACKOFF_SECONDS = 600
+REFUSALS_TO_PARK = 5
+MAX_ERROR_LENGTH = 1000
+
+
+@dataclass(frozen=True)
+class Claim:
+    line: Line
+    delivery: Delivery
+
+    @property
+    def leased(self) -> QuerySet[Line]:
+        """The line, unless its lease has run out and another relay has taken it."""
+        return Line.objects.filter(pk=self.line.pk, lease=self.line.lease)
+
+    def renew(self) -> None:
+        self.leased.update(due_at=timezone.now() + LEASE)
+
+
+def due_lines(queue: str) -> QuerySet[Line]:
+    return Line.objects.filter(queue=queue, due_at__lte=timezone.now(), is_paused=False)
+
+
+def claim_next(queue: str) -> Claim | None:
+    while due_lines(queue).exists():  # A read, which spares SQLite's one writer a transaction.
+        with transaction.atomic():
+            free = due_lines(queue).select_for_update(skip_locked=True, no_key=True)
+            if (line := free.order_by("due_at").first()) is None:
+                return None
+            delivery = line.pending.order_by("id").first()
+            line.lease = uuid.uuid4() if delivery else None
+            line.due_at = timezone.now() + LEASE if delivery else None
+            line.save(update_fields=["lease", "due_at"])
+        if delivery:
+            return Claim(line, delivery)
+    return None
+
+
+def deliver(claim: Claim) -> None:
+    failure = None
+    with structlog.contextvars.bound_contextvars(line=claim.line.key, delivery=claim.delivery.pk):
+        try:
+            CONSUMERS[claim.line.consumer].handle(claim.delivery)
+        except Exception as error:
+            failure = error
+            log.warning(
+                "a delivery failed", error=str(error), exc_info=not isinstance(error, Failed)
+            )
+    ATTEMPTS.labels(claim.line.consumer, "failed" if failure else "done").inc()
+    finish(claim, failure)
+
+
+@transaction.atomic
+def finish(claim: Claim, failure: Exception | None) -> None:
+    line = claim.leased.select_for_update(no_key=True).first()
+    if line is None:
+        return
+    now = timezone.now()
+    # Read again, as a person may have skipped or retried it meanwhile.
+    delivery = line.pending.filter(pk=claim.delivery.pk).first()
+    if delivery:
+        _record(delivery, failure)
+    line.lease = None
+    if delivery and delivery.state == Delivery.State.PENDING:
+        line.failing_since = line.failing_since or now
+        line.due_at = now + backoff(delivery.failures)
+        consumer = CONSUMERS.get(line.consumer)
+        if consumer and consumer.pause_after and now - line.failing_since > consumer.pause_after:
+            line.is_paused = True
+    else:
+        line.failing_since = None
+        line.due_at = now if line.pending.exists() else None
+    line.save()
+
+
+def backoff(failures: int) -> timedelta:
+    seconds = min(2 ** min(failures - 1, 30), MAX_BACKOFF_SECONDS)
+    return timedelta(seconds=seconds * random.uniform(0.75, 1))
+
+
+def _record(delivery: Delivery, failure: Exception | None) -> None:
+    if failure is None:
+        delivery.state = Delivery.State.DONE
+    else:
+        delivery.failures += 1
+        delivery.refusals += isinstance(failure, Refused)
+        reason = str(failure) if isinstance(failure, Failed) else ascii(failure)
+        delivery.last_error = reason[:MAX_ERROR_LENGTH]
+        if delivery.refusals >= REFUSALS_TO_PARK:
+            delivery.state = Delivery.State.PARKED
+    if delivery.state != Delivery.State.PENDING:
+        delivery.finished_at = timezone.now()
+    delivery.save()

@@ -1,0 +1,97 @@
+"""A Celery worker for one queue: the task that a nudge starts, and the sweep beside it."""
+
+import os
+import threading
+import time
+import warnings
+from collections.abc import Callable
+
+import structlog
+from celery import platforms, signals
+from celery.apps.worker import Worker
+from django.conf import settings
+from django.db import close_old_connections
+
+from forge.celery import app
+from forge.outbox import relay, retention
+from forge.outbox.models import Queue
+from forge.outbox.nudges import RELAY_TASK, nudge
+
+log = structlog.get_logger(__name__)
+
+SWEEP_SECONDS = 1
+RENEW_SECONDS = relay.LEASE.total_seconds() / 4
+TIDY_SECONDS = 600
+BETWEEN_BATCHES_SECONDS = 0.05
+BULK_NICENESS = 10
+
+_claims: set[relay.Claim] = set()
+_stopping = threading.Event()
+
+
+@app.task(name=RELAY_TASK)  # type: ignore[untyped-decorator]
+def drain(queue: str) -> None:
+    """Make deliveries until none is due."""
+    try:
+        while not _stopping.is_set() and (claim := relay.claim_next(queue)):
+            _claims.add(claim)
+            try:
+                _sweep(queue)  # This may take long, so other lines get another thread.
+                relay.deliver(claim)
+            finally:
+                _claims.discard(claim)
+    finally:
+        close_old_connections()
+
+
+def run_worker(queue: Queue) -> None:
+    if queue is Queue.BULK:
+        os.nice(BULK_NICENESS)
+        _repeat(_tidy, TIDY_SECONDS)
+    _repeat(lambda: _sweep(queue), SWEEP_SECONDS)
+    _repeat(_renew, RENEW_SECONDS)
+    warnings.simplefilter("ignore", platforms.SecurityWarning)  # It is about pickle, unused here.
+    signals.setup_logging.connect(lambda **_: None, weak=False)  # Keeps Forge's own set-up.
+    signals.worker_shutting_down.connect(lambda **_: _stopping.set(), weak=False)
+    Worker(
+        app=app,
+        hostname=f"{queue}@{os.getpid()}",
+        queues=[queue.value],
+        pool_cls="threads",
+        concurrency=settings.WORKER_THREADS[queue],
+        quiet=True,
+        without_gossip=True,
+        without_heartbeat=True,
+        without_mingle=True,
+    ).start()
+
+
+def _sweep(queue: str) -> None:
+    """Find what a nudge missed, what a back-off has released and what a dead worker held."""
+    if len(_claims) < settings.WORKER_THREADS[queue] and relay.due_lines(queue).exists():
+        nudge(queue)
+
+
+def _renew() -> None:
+    for claim in list(_claims):
+        claim.renew()
+
+
+def _tidy() -> None:
+    for _ in retention.tidy():
+        time.sleep(BETWEEN_BATCHES_SECONDS)
+
+
+def _repeat(work: Callable[[], None], seconds: float) -> None:
+    """Each worker keeps its own time, so there is no scheduler to elect or to lose."""
+
+    def run() -> None:
+        while True:
+            try:
+                work()
+            except Exception:
+                log.exception("a worker's routine failed, and will run again")
+            close_old_connections()
+            time.sleep(seconds)
+
+    threading.Thread(target=run, daemon=True).start()

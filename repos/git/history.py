@@ -1,0 +1,35 @@
+"""Which commits lie between others, and which files they change."""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from repos.git.objects import Commit
+from repos.git.process import Git
+
+
+class Change(NamedTuple):
+    status: str  # A for added, D for deleted, M or T for modified.
+    path: bytes
+
+
+def newest_commits(git: Git, tip: str, *, beyond: Iterable[str], limit: int) -> list[str]:
+    """Return the last commits that `tip` reaches and none of `beyond` does, parents first."""
+    revisions = "".join([f"{tip}\n", *(f"^{commit}\n" for commit in beyond)]).encode()
+    options = ("--date-order", "--reverse", f"--max-count={limit}", "--stdin")
+    return git.run("rev-list", *options, stdin=revisions).decode().split()
+
+
+def changes(git: Git, commits: Collection[Commit], *, limit: int) -> dict[str, list[Change]]:
+    """Map each commit's id to the first few files that it changes from its first parent."""
+    found: dict[str, list[Change]] = {commit.id: [] for commit in commits}
+    pairs = "".join(f"{' '.join([commit.id, *commit.parents[:1]])}\n" for commit in commits)
+    options = ("--stdin", "--root", "-r", "-z", "--name-status", "--no-renames")
+    with git.start("diff-tree", *options) as child:
+        child.feed(pairs.encode())
+        fields = child.fields()
+        for field in map(bytes.decode, fields):
+            if field in found:
+                changed = found[field]
+            elif (path := next(fields)) and len(changed) < limit:
+                changed.append(Change(field, path))
+    return found

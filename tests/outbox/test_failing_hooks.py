@@ -1,0 +1,171 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from forge.outbox import relay
+from forge.outbox.models import Delivery, Event, Line
+from tests.support.programs import wait_until
+from tests.support.receiver import hurry
+
+
+def api(hook):
+    return f"/repos/{hook.repository}/hooks/{hook.pk}"
+
+
+def states(hook):
+    return list(hook.messages.order_by("pk").values_list("delivery__state", flat=True))[1:]
+
+
+def afters(receiver, count):
+    return [payload["after"] for payload in receiver.wait_for("push", count)]
+
+
+def start_failing(hook, work, receiver, status=500, pushes=1):
+    receiver.reply = status
+    pushed = [work.push_commit() for _ in range(pushes)]
+    wait_until(
+        Line.objects.filter(pk=hook.line_id, failing_since__isnull=False).exists, "a failure"
+    )
+    wait_until(lambda: len(states(hook)) == pushes, "the backlog")
+    return pushed
+
+
+def rest_for_an_hour(hook):
+    resting = Line.objects.filter(pk=hook.line_id, lease=None)
+    wait_until(lambda: resting.update(due_at=timezone.now() + timedelta(hours=1)), "a back-off")
+
+
+@pytest.mark.parametrize(
+    ("failures", "seconds"), [(1, 1), (2, 2), (3, 4), (10, 512), (11, 600), (9999, 600)]
+)
+def test_the_back_off_doubles_up_to_ten_minutes_with_jitter(failures, seconds):
+    waits = {relay.backoff(failures).total_seconds() for _ in range(20)}
+    assert len(waits) > 1
+    assert all(0.75 * seconds <= wait <= seconds for wait in waits)
+
+
+def test_five_refusals_park_a_delivery_and_the_line_goes_on(hook, work, owner, receiver):
+    first = work.commit()
+    receiver.reply = lambda call, _: 404 if call.payload["after"] == first else 200
+    work.git("push", "origin", "main")
+    second = work.push_commit()
+
+    hurry(hook, until=lambda: states(hook) == ["parked", "done"])
+
+    assert [call.status for call in receiver.calls[1:]] == [404] * 5 + [200]
+    assert "has undelivered events" in owner.pages.get("/").text
+    receiver.reply = 200
+    assert owner.api.post(f"{api(hook)}/deliveries/attempts").json() == {"queued": 1}
+    assert afters(receiver, 2) == [second, first]
+    assert "undelivered" not in owner.pages.get("/").text
+
+
+@pytest.mark.parametrize("status", [302, 408, 429, 503])
+def test_other_failures_hold_the_line_and_no_redirect_is_followed(hook, work, receiver, status):
+    start_failing(hook, work, receiver, status, pushes=2)
+    hurry(hook, until=lambda: len(receiver.calls) > 7)
+    assert states(hook) == ["pending", "pending"]
+    assert {call.path for call in receiver.calls} == {"/hook"}
+
+
+def test_skipping_a_delivery_lets_the_next_go(hook, work, owner, receiver):
+    _, second = start_failing(hook, work, receiver, pushes=2)
+    rest_for_an_hour(hook)
+    receiver.reply = 200
+    skip = f"{api(hook)}/deliveries/{owner.api.get(f'{api(hook)}/deliveries').json()[0]['id']}/skip"
+
+    assert owner.api.post(skip).status_code == 204
+
+    assert afters(receiver, 1) == [second]
+    assert states(hook)[0] == "skipped"
+    assert owner.api.post(skip).status_code == 409
+
+
+def test_after_three_days_a_hook_is_paused_and_keeps_its_backlog(hook, work, owner, receiver):
+    pushed = start_failing(hook, work, receiver)
+    line = Line.objects.filter(pk=hook.line_id)
+    line.update(failing_since=timezone.now() - timedelta(hours=73))
+    hurry(hook, until=line.filter(is_paused=True).exists)
+    receiver.reply = 200
+    line.update(due_at=timezone.now())
+    pushed.append(work.push_commit())
+    wait_until(lambda: states(hook) == ["pending", "pending"], "the backlog")
+
+    assert owner.api.get(api(hook)).json()["paused"] is True
+    assert "is paused" in owner.pages.get("/").text
+    assert receiver.accepted("push") == []
+    owner.api.patch(api(hook), json={"active": True})
+    assert afters(receiver, 2) == pushed
+
+
+def test_mending_the_url_sends_the_backlog_there_at_once(hook, work, owner, receiver, new_receiver):
+    pushed, mended = start_failing(hook, work, receiver, pushes=2), new_receiver()
+    rest_for_an_hour(hook)
+    owner.api.patch(f"{api(hook)}/config", json={"url": mended.url})
+    assert afters(mended, 2) == pushed
+
+
+def test_only_those_who_manage_a_failing_hook_are_warned(
+    hook, work, owner, teammate, repository, receiver
+):
+    repository.collaborators.create(user=teammate.user)
+    start_failing(hook, work, receiver)
+    assert "is failing" in owner.pages.get(f"/{repository}").text
+    assert "is failing" not in teammate.pages.get(f"/{repository}").text
+    receiver.reply = 200
+    hurry(hook, until=lambda: "is failing" not in owner.pages.get(f"/{repository}").text)
+
+
+@pytest.mark.parametrize("model", ["line", "delivery"])
+def test_an_administrator_sees_the_backlog_and_retries_it(
+    hook, work, server, administrator, receiver, model
+):
+    pushed = start_failing(hook, work, receiver, pushes=3)
+    rest_for_an_hour(hook)
+    hook.line.pending.update(queued_at=timezone.now() - timedelta(hours=2))
+    wait_until(lambda: server.metric("forge_outbox_backlog", queue="outbound") == 3)
+    assert server.metric("forge_outbox_oldest_seconds", queue="outbound") >= 7200
+    assert server.metric("forge_outbox_failing_lines") == 1
+    assert server.metric("forge_outbox_attempts_total", consumer="hook", result="failed") >= 1
+    assert "outbound</th><td>3</td>" in administrator.pages.get("/admin/status/").text
+    failing = administrator.pages.get("/admin/outbox/line/?failing_since__isempty=0").text
+    assert '<td class="field-backlog">3</td>' in failing
+
+    receiver.reply = 200
+    chosen = hook.line_id if model == "line" else hook.line.pending.first().pk
+    form = {"action": "retry", "_selected_action": chosen}
+    administrator.pages.submit(f"/admin/outbox/{model}/", form)
+    assert afters(receiver, 3) == pushed
+
+
+def test_a_relay_whose_lease_was_taken_cannot_finish(hook, work, servers, receiver):
+    start_failing(hook, work, receiver)
+    servers.stop()
+    line, claims = Line.objects.filter(pk=hook.line_id), []
+    for _ in range(2):
+        line.update(due_at=timezone.now() - timedelta(days=1))
+        claims.append(relay.claim_next("outbound"))
+    assert claims[0].delivery == claims[1].delivery
+
+    relay.finish(claims[0], None)
+    assert states(hook) == ["pending"]
+    relay.finish(claims[1], None)
+    assert states(hook) == ["done"]
+
+
+def test_an_event_from_a_newer_forge_waits_for_a_worker_that_understands_it(
+    hook, work, repository, receiver
+):
+    line = Line.objects.filter(pk=f"webhooks repository:{repository.pk}")
+    line.update(is_paused=True)
+    work.push_commit()
+    event = Event.objects.filter(aggregate=f"repository:{repository.pk}").latest("pk")
+    assert event.payload["version"] == 1
+    Event.objects.filter(pk=event.pk).update(payload={**event.payload, "version": 2})
+    line.update(is_paused=False)
+
+    wait_until(Delivery.objects.filter(event=event, last_error__contains="newer Forge").exists)
+
+    event.save()
+    assert afters(receiver, 1) == [work.head]

@@ -1,0 +1,129 @@
+import hmac
+
+import pytest
+
+from forge.accounts.actions import create_organization
+from forge.outbox import lines
+from forge.outbox.models import Line
+from repos.repositories.actions import create_repository, edit_repository
+from tests.support.people import unique
+from tests.support.programs import wait_until
+from tests.support.receiver import SECRET, add_hook
+from tests.support.wire import ZERO
+
+
+@pytest.mark.parametrize(
+    ("kind", "content_type"),
+    [("json", "application/json"), ("form", "application/x-www-form-urlencoded")],
+)
+def test_a_call_carries_githubs_headers_and_both_signatures(
+    work, owner, repository, receiver, kind, content_type
+):
+    hook = add_hook(owner, f"repos/{repository}", receiver.url, content_type=kind)
+    work.push_commit(message="Größe & 100% + more")
+
+    [push], [ping] = receiver.wait_for("push"), receiver.wait_for("ping")
+
+    assert push["head_commit"]["message"] == "Größe & 100% + more"
+    assert (ping["hook_id"], ping["hook"]["config"]["secret"]) == (hook.pk, "********")
+    for call in receiver.calls:
+        assert call.headers["Content-Type"] == content_type
+        assert call.headers["X-GitHub-Hook-ID"] == str(hook.pk)
+        for header, name in (("X-Hub-Signature", "sha1"), ("X-Hub-Signature-256", "sha256")):
+            digest = hmac.new(SECRET.encode(), call.body, name).hexdigest()
+            assert call.headers[header] == f"{name}={digest}"
+
+
+def test_a_push_tells_its_commits_and_their_files(hook, work, owner, repository, receiver):
+    before, first = work.head, work.commit({"new/修正.txt": "1", b"caf\xe9": "1"})
+    work.git("rm", "README.md")
+    second = work.push_commit({"new/修正.txt": "2"})
+
+    [push] = receiver.wait_for("push")
+
+    assert (push["ref"], push["before"], push["after"]) == ("refs/heads/main", before, second)
+    assert (push["created"], push["deleted"], push["forced"]) == (False, False, False)
+    assert [(c["id"], c["added"], c["modified"], c["removed"]) for c in push["commits"]] == [
+        (first, ["caf\ufffd", "new/修正.txt"], [], []),
+        (second, [], ["new/修正.txt"], ["README.md"]),
+    ]
+    assert push["head_commit"] == push["commits"][-1]
+    assert push["pusher"] == {"name": owner.login, "email": owner.user.email}
+    assert push["sender"]["login"] == push["repository"]["owner"]["name"] == owner.login
+    assert push["repository"]["clone_url"] == repository.clone_url
+    assert owner.pages.get(push["head_commit"]["url"]).is_success
+
+
+def test_late_payloads_still_tell_each_push_as_it_was(work, owner, repository, receiver):
+    add_hook(owner, f"repos/{repository}", receiver.url, events=["*"])
+    lines.pause(f"webhooks repository:{repository.pk}")
+    base, tip = work.head, work.commit()
+    work.git("tag", "-a", "-m", "Release", "v1")
+    blob = work.write_object("blob", b"key")
+    for refspec in ("main:topic", "main", "v1", f"{blob}:refs/tags/key", "+main~:main", ":topic"):
+        work.git("push", "origin", refspec)
+    lines.resume(f"webhooks repository:{repository.pk}")
+
+    pushes = receiver.wait_for("push", 6)
+
+    assert [call.event for call in receiver.calls[1:]] == [
+        *("create", "push", "push", "create", "push", "create", "push", "push", "delete", "push")
+    ]
+    commits = [[(c["id"], c["distinct"]) for c in push["commits"]] for push in pushes]
+    assert commits == [[(tip, True)], [(tip, False)], [], [], [], []]
+    assert [p["head_commit"] and p["head_commit"]["id"] for p in pushes] == [
+        tip,
+        tip,
+        tip,
+        None,
+        base,
+        None,
+    ]
+    assert [push["forced"] for push in pushes] == [False] * 4 + [True, False]
+    assert (pushes[0]["before"], pushes[-1]["after"], pushes[-1]["deleted"]) == (ZERO, ZERO, True)
+    made = [(payload["ref_type"], payload["ref"]) for payload in receiver.wait_for("create")]
+    assert made == [("branch", "topic"), ("tag", "v1"), ("tag", "key")]
+    assert receiver.wait_for("delete")[0]["ref"] == "topic"
+
+
+def test_a_long_push_lists_its_last_hundred_commits(hook, work, receiver):
+    commit = "commit refs/heads/main\ncommitter A <a@example.com> 1 +0000\ndata 0\n"
+    work.git("fast-import", stdin=f"{commit}from {work.head}\n{commit * 119}".encode())
+    work.git("push", "origin", "main")
+    listed = [commit["id"] for commit in receiver.wait_for("push")[0]["commits"]]
+    assert listed == work.git("rev-list", "--reverse", "-100", "main").split()
+
+
+def test_a_hook_hears_only_what_it_asked_for_while_it_was_active(work, owner, repository, receiver):
+    lines.pause(f"webhooks repository:{repository.pk}")
+    work.git("push", "origin", "main:before-the-hook")
+    hook = add_hook(owner, f"repos/{repository}", receiver.url, events=["create", "deployment"])
+    lines.resume(f"webhooks repository:{repository.pk}")
+    receiver.wait_for("ping")
+    path = f"/repos/{repository}/hooks/{hook.pk}"
+    owner.api.patch(path, json={"active": False})
+    work.git("push", "origin", "main:while-inactive")
+    fan_out = Line.objects.get(pk=f"webhooks repository:{repository.pk}")
+    wait_until(lambda: not fan_out.pending.exists(), "the fan-out")
+    owner.api.patch(path, json={"active": True})
+    work.git("push", "origin", "main:heard")
+
+    assert [payload["ref"] for payload in receiver.wait_for("create")] == ["heard"]
+    assert list(hook.messages.order_by("pk").values_list("event", flat=True)) == ["ping", "create"]
+
+
+def test_an_organisations_hook_hears_of_all_its_repositories_and_no_others(server, owner, receiver):
+    organization = create_organization(unique("team"), owner=owner.user)
+    add_hook(owner, f"orgs/{organization}", receiver.url, events=["repository", "push"])
+    owner.create("personal")
+    shared = create_repository(organization, "shared", actor=owner.user, is_private=True)
+    edit_repository(shared, actor=owner.user, description="Open", is_private=False)
+    edit_repository(shared, actor=owner.user, description="Open", is_private=True)
+    owner.init(shared).push_commit()
+
+    [push], changes = receiver.wait_for("push"), receiver.wait_for("repository")
+
+    assert [each["action"] for each in changes] == ["created", "edited", "publicized", "privatized"]
+    assert [each["repository"]["private"] for each in changes[2:]] == [False, True]
+    assert owner.api.get(push["organization"]["url"]).json()["login"] == organization.login
+    assert "repository" not in receiver.wait_for("ping")[0]
