@@ -26,6 +26,9 @@ SQLITE_JOURNAL_MODE = WAL
 [security]
 INSTALL_LOCK = true
 
+[webhook]
+ALLOWED_HOST_LIST = loopback
+
 [cron.update_checker]
 ENABLED = false
 """

@@ -99,6 +99,7 @@ def test_the_queries_of_a_hooks_page_do_not_grow_with_its_deliveries(hook, owner
         return len(captured)
 
     client.force_login(owner.user)
+    queries()  # The first request of a session makes more.
     few = queries()
     for _ in range(10):
         ping_hook(hook, actor=owner.user)

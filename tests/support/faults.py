@@ -3,6 +3,7 @@
 The services are forked from this process, so each of them has the fault too.
 """
 
+import importlib
 import itertools
 import os
 import pkgutil
@@ -77,5 +78,6 @@ FAULTS = {
 
 if __name__ == "__main__":
     django.setup()
+    importlib.import_module("forge.outbox.worker")  # Its sweep keeps the real `nudge`.
     before(*FAULTS[sys.argv.pop(1)])
     main()

@@ -1,0 +1,148 @@
+"""Measures how soon a webhook follows its push, beside the Gitea on PATH, and what waiting costs.
+
+    python bench/webhooks.py
+
+It fails if a target is missed or an event is dropped.
+"""
+
+import json
+import os
+import queue
+import sqlite3
+import statistics
+import sys
+import tempfile
+import threading
+import time
+from contextlib import closing
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+from gitea import gitea_site
+from sites import LOGIN, Site, forge_site, git
+
+PUSHES = 30
+TAGS = 2000
+IDLE_SECONDS = 30
+ROWS = 1_000_000
+MAX_DELAY_MS = 250
+MAX_IDLE_PERCENT = 2
+SETTINGS = {"FORGE_OUTBOUND_ALLOW": "127.0.0.1/32"}
+
+# Finished rows of every kind, on the very lines and hook that the next pushes use.
+FILL = f"""
+CREATE TEMP TABLE n AS WITH RECURSIVE c(i) AS
+    (SELECT {ROWS} + 1 UNION ALL SELECT i + 1 FROM c LIMIT {ROWS}) SELECT i FROM c;
+INSERT INTO outbox_event (id, event_id, kind, aggregate, payload, created_at)
+    SELECT i, printf('%032x', i), 'refs.moved', 'repository:1', '{{}}', datetime() FROM n;
+INSERT INTO outbox_delivery
+    (id, line_id, event_id, state, failures, refusals, last_error, queued_at, finished_at)
+    SELECT i, iif(i % 2, line_id, 'webhooks repository:1'), i, 'done', 0, 0, '', datetime(),
+    datetime() FROM n, webhooks_hook;
+INSERT INTO webhooks_message
+    (id, hook_id, delivery_id, guid, event, action, compressed_payload, created_at)
+    SELECT i, 1, i, printf('%032x', i), 'push', '', x'', datetime() FROM n;
+INSERT INTO webhooks_attempt (message_id, hook_id, is_redelivery, url, request_headers,
+    status_code, outcome, reply_headers, reply_body, seconds, made_at)
+    SELECT i, 1, 0, '', '{{}}', 200, 'OK', '{{}}', '', 0, datetime() FROM n;
+"""
+
+arrivals: queue.Queue[tuple[float, str, dict[str, str]]] = queue.Queue()
+
+
+class Receiver(BaseHTTPRequestHandler):
+    def do_POST(self) -> None:
+        payload = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.headers["X-GitHub-Event"] != "ping":
+            arrivals.put((time.monotonic(), self.headers["X-GitHub-Event"], payload))
+        self.send_response(204)
+        self.end_headers()
+
+    def log_message(self, *args: object) -> None:
+        pass
+
+
+def set_up(site: Site, url: str) -> None:
+    site.api("POST", "/user/repos", name="hooks", private=True)
+    hook = {"config": {"url": url, "content_type": "json"}, "events": ["push", "create"]}
+    site.api("POST", f"/repos/{LOGIN}/hooks/hooks", **hook, active=True, type="gitea")
+
+
+def delays_ms(site: Site, work: Path) -> tuple[float, float]:
+    """Return the median times to the webhook: from git's exit, and from its start."""
+    from_ok, from_start = [], []
+    for _ in range(PUSHES):
+        (work / "file").write_bytes(os.urandom(16))
+        git("-C", work, "add", "file")
+        git("-C", work, "commit", "--quiet", "-m", "Change")
+        head, start = git("-C", work, "rev-parse", "HEAD").strip(), time.monotonic()
+        git("-C", work, "push", "--quiet", site.git_url("hooks"), "main")
+        ok = time.monotonic()
+        while (arrival := arrivals.get(timeout=60))[2].get("after") != head:
+            pass
+        from_ok.append(arrival[0] - ok)
+        from_start.append(arrival[0] - start)
+    return statistics.median(from_ok) * 1000, statistics.median(from_start) * 1000
+
+
+def idle_percent(site: Site) -> float:
+    time.sleep(3)  # For the housekeeping that the pushes began.
+    before = site.cpu_seconds()
+    time.sleep(IDLE_SECONDS)
+    return (site.cpu_seconds() - before) / IDLE_SECONDS * 100
+
+
+def push_tags(site: Site, work: Path) -> None:
+    names = [f"v{number}" for number in range(TAGS)]
+    git(
+        "-C",
+        work,
+        "update-ref",
+        "--stdin",
+        stdin="".join(f"create refs/tags/{n} HEAD\n" for n in names),
+    )
+    missing = {("create", name) for name in names} | {
+        ("push", f"refs/tags/{name}") for name in names
+    }
+    start = time.monotonic()
+    git("-C", work, "push", "--quiet", "--tags", site.git_url("hooks"))
+    print(f"\nA push of {TAGS} tags took {time.monotonic() - start:.2f} s.")
+    while missing:
+        _, event, payload = arrivals.get(timeout=60)
+        missing.remove((event, payload["ref"]))
+    print(
+        f"Its {2 * TAGS} webhooks had arrived, once each, after {time.monotonic() - start:.0f} s."
+    )
+
+
+def main(scratch: Path) -> None:
+    receiver = ThreadingHTTPServer(("127.0.0.1", 0), Receiver)
+    threading.Thread(target=receiver.serve_forever, daemon=True).start()
+    url, work = f"http://127.0.0.1:{receiver.server_port}/", scratch / "work"
+    git("init", "--quiet", "-b", "main", work)
+
+    def measure(label: str, site: Site) -> bool:
+        (from_ok, from_start), idle = delays_ms(site, work), idle_percent(site)
+        print(f"| {label} | {from_ok:.0f} ms | {from_start:.0f} ms | {idle:.1f} % |", flush=True)
+        return from_ok < MAX_DELAY_MS and idle < MAX_IDLE_PERCENT
+
+    print("| | from the push's end | from its start | of a core at idle |\n|---|---|---|---|")
+    with gitea_site(scratch / "gitea") as site:
+        set_up(site, url)
+        measure("Gitea", site)
+    with forge_site(scratch / "forge", **SETTINGS) as site:
+        set_up(site, url)
+        held = [measure("Forge", site)]
+    with closing(sqlite3.connect(scratch / "forge/data/forge.sqlite3")) as database:
+        database.executescript(FILL)
+    os.sync()
+    with forge_site(scratch / "forge", **SETTINGS) as site:
+        held.append(measure("Forge, with a million finished rows in each table", site))
+        push_tags(site, work)
+    if not all(held):
+        sys.exit(f"The targets are {MAX_DELAY_MS} ms and {MAX_IDLE_PERCENT} %.")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory(prefix="forge-bench-") as name:
+        main(Path(name))
