@@ -2,14 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 
-.PHONY: run test lint pins
+.PHONY: run test test-sqlite test-postgresql lint pins
 
 run: .venv/has-forge
 	@exec $(BIN)/forge serve
 
 test: .venv/has-tools
-	$(BIN)/pytest -q --database=sqlite $(PYTEST_FLAGS)
-	$(BIN)/pytest -q --database=postgresql $(PYTEST_FLAGS)
+	@echo "Testing on both databases side by side. Each reports when it ends."
+	@$(MAKE) --no-print-directory --keep-going --jobs=2 --output-sync test-sqlite test-postgresql
+
+test-sqlite test-postgresql: test-%: .venv/has-tools
+	$(BIN)/pytest -q --database=$* $(PYTEST_FLAGS)
 
 # mypy loads the settings, and they make a data directory.
 lint: .venv/has-tools

@@ -139,6 +139,7 @@ if FORGE_REDIS_URL:
         "socket_timeout": 5,
     }
 else:
+    CELERY_BROKER_URL = "localhost"  # Unused, but Celery warns without one.
     CELERY_BROKER_TRANSPORT = "forge.runtime.embedded_broker:Transport"
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
