@@ -18,6 +18,7 @@ class AdminSite(admin.AdminSite):
     site_header = "Forge administration"
     site_title = "Forge"
     index_title = "Administration"
+    enable_nav_sidebar = False  # The lists are wide.
 
     def admin_view(self, view: Any, cacheable: bool = False) -> Any:
         guarded = super().admin_view(view, cacheable)

@@ -37,8 +37,11 @@ def create_hook(target: Target, settings: Settings, *, actor: User) -> Hook:
         raise Invalid("url", f"{target} has {MAX_HOOKS} hooks, which is the most.", "custom")
     hook = Hook(repository=target) if isinstance(target, Repository) else Hook(organization=target)
     _apply(hook, {"url": "", "events": ["push"], **settings})
-    hook.line_id = lines.open_line(send, uuid.uuid4().hex)
+    # The line is named for the hook's id, which only saving gives. The key is checked at commit.
+    hook.line_id = uuid.uuid4().hex
     hook.save()
+    hook.line_id = lines.open_line(send, str(hook.pk))
+    hook.save(update_fields=["line"])
     if hook.is_active:
         ping_hook(hook, actor=actor)
     return hook

@@ -8,7 +8,14 @@ from forge.admin_site import ReadOnlyAdmin
 class HookAdmin(ReadOnlyAdmin[Hook]):
     """“View on site” leads to the page where an administrator can change it."""
 
-    list_display = ["shown_url", "target", "is_active", "line__failing_since", "line__is_paused"]
+    list_display = [
+        "id",
+        "shown_url",
+        "target",
+        "is_active",
+        "line__failing_since",
+        "line__is_paused",
+    ]
     list_filter = ["is_active", "line__is_paused"]
     list_select_related = ["line", "repository__owner", "organization"]
     search_fields = ["repository__name", "repository__owner__login", "organization__login"]

@@ -21,11 +21,7 @@ def fan_out(delivery: Delivery) -> None:
     event, stored = event_of(delivery, RepositoryEvent), delivery.stored_event
     repository = Repository.objects.select_related("owner").get(pk=event.repository_id)
     watching = Q(repository=repository) | Q(organization=repository.owner_id)
-    hooks = list(
-        Hook.objects.select_related("line").filter(
-            watching, is_active=True, created_at__lte=stored.created_at
-        )
-    )
+    hooks = list(Hook.objects.filter(watching, is_active=True, created_at__lte=stored.created_at))
 
     def is_wanted(name: str) -> bool:
         return any(hook.wants(name) for hook in hooks)

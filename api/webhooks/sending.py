@@ -49,7 +49,7 @@ def queue_messages(hook: Hook, payloads: Sequence[Payload]) -> None:
     queued = hook.messages.filter(guid__in=[payload.guid for payload in payloads])
     known = set(queued.values_list("guid", flat=True))
     new = [payload for payload in payloads if payload.guid not in known]
-    deliveries = enqueue(send, hook.line.subject, [None] * len(new))
+    deliveries = enqueue(send, str(hook.pk), [None] * len(new))
     Message.objects.bulk_create(
         Message(
             hook=hook,

@@ -45,10 +45,6 @@ class Line(models.Model):
         return self.key
 
     @property
-    def subject(self) -> str:
-        return self.key.removeprefix(f"{self.consumer} ")
-
-    @property
     def pending(self) -> "models.QuerySet[Delivery]":
         return self.deliveries.filter(state=Delivery.State.PENDING)
 
