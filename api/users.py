@@ -2,7 +2,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from api.base import Endpoint
-from api.representations.owners import own_profile, public_profile, simple_organization
+from api.representations.owners import full_organization, own_profile, public_profile
 from forge.accounts.names import find_owner
 from forge.accounts.organizations import find_organization
 
@@ -20,4 +20,4 @@ class Profile(Endpoint):
 class OrganizationProfile(Endpoint):
     def get(self, request: Request, owner: str) -> Response:
         organization = find_organization(owner)
-        return Response(public_profile(organization) | simple_organization(organization))
+        return Response(full_organization(organization))

@@ -1,13 +1,17 @@
 """Work that goes on beside a request's thread, or after the request has gone."""
 
 import contextvars
+import errno
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import TypeVar
 
+import structlog
 from django.conf import settings
 from django.db import close_old_connections
+
+log = structlog.get_logger(__name__)
 
 T = TypeVar("T")
 
@@ -38,4 +42,9 @@ class Stream:
         self.close = held.pop_all().close
 
     def __iter__(self) -> Iterator[bytes]:
-        return iter(self._chunks)
+        try:
+            yield from self._chunks
+        except Exception as error:
+            # It is too late for a status. On this error gunicorn just breaks the connection.
+            log.warning("an answer broke off", error=repr(error))
+            raise BrokenPipeError(errno.EPIPE, "the answer broke off") from error

@@ -76,6 +76,8 @@ class BodyMiddleware:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        # Django would decode with any codec that the client names, even one that is not for text.
+        request.encoding = "utf-8"
         if interface_at(request.path) is not Interface.GIT:
             try:
                 content = _read_whole(Body(request))

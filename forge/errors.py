@@ -55,6 +55,11 @@ class Invalid(Refusal):
         self.code = code
 
 
+class ServerError(Refusal):
+    status = 500
+    default_message = "Forge could not finish this request. The cause is in the server's log."
+
+
 class TryLater(Refusal):
     """The same request may work after `retry_after` seconds."""
 

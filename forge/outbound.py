@@ -1,21 +1,26 @@
 """The one HTTP client for calls to the outside, and the guard on where they may go."""
 
-import asyncio
+import base64
 import socket
 import ssl
+import threading
+import time
 from collections.abc import Mapping
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from typing import Any
 
-import aiohttp
+import httpcore
 from django.conf import settings
 from yarl import URL
 
 from forge.database import release_connection
 
 MAX_REPLY_BYTES = 16 << 10
+WRITE_BYTES = 16 << 10
 NAT64 = ip_network("64:ff9b::/96")
 # Not global, though some versions of Python take parts of them to be.
 ALSO_LOCAL = [ip_network(each) for each in ("192.0.0.0/24", "fec0::/10")]
@@ -43,93 +48,138 @@ def is_allowed(text: str) -> bool:
     return address.is_global and not is_special and not any(address in net for net in ALSO_LOCAL)
 
 
-def check_url(text: str) -> None:
+def check_url(text: str) -> URL:
     """Raise CallFailed for what is plain without a look-up. A call vets its address again."""
     try:
         url = URL(text)
         host = url.raw_host or ""
         host.encode("idna")
         is_sound = url.scheme in ("http", "https") and host and url.port
-    except ValueError:
+    except (ValueError, IndexError):
         is_sound = False
     if not is_sound or not text.isprintable() or " " in host:
         raise CallFailed("Give a whole URL that starts with https:// or http://.")
     with suppress(ValueError):
         if not any(map(is_allowed, ("127.0.0.1", "::1") if host == "localhost" else (host,))):
             raise _blocked(host)
+    return url
 
 
 def post(url: str, body: bytes, headers: Mapping[str, str], *, verify: bool = True) -> Reply:
     """Make one call within FORGE_OUTBOUND_SECONDS. It follows no redirect and uses no proxy."""
     release_connection()
-    # Only an event loop can cut a call short at any point, a trickle of headers included. Unlike
-    # asyncio.run, closing one does not wait for a name lookup that hangs.
-    loop = asyncio.new_event_loop()
+    target, seconds = URL(url), settings.FORGE_OUTBOUND_SECONDS
+    headers = {**headers, "Host": target.host_port_subcomponent or ""}
+    if target.user or target.password:
+        credentials = f"{target.user or ''}:{target.password or ''}".encode()
+        headers["Authorization"] = f"Basic {base64.b64encode(credentials).decode()}"
+    bare = httpcore.URL(
+        scheme=target.scheme,
+        host=target.raw_host or "",
+        port=target.port,
+        target=target.raw_path_qs,
+    )
+    network = _GuardedNetwork(time.monotonic() + seconds)
     try:
-        return loop.run_until_complete(_post(url, body, headers, verify))
-    finally:
-        loop.close()
-
-
-async def _post(url: str, body: bytes, headers: Mapping[str, str], verify: bool) -> Reply:
-    vetted: dict[str, bool] = {}
-
-    def open_socket(found: aiohttp.AddrInfoType) -> socket.socket:
-        """Vet the very address that is about to be connected to, whatever name led to it."""
-        family, kind, protocol, _, (address, *_) = found
-        vetted[address] = is_allowed(address)
-        if not vetted[address]:
-            raise PermissionError(f"{address} is not allowed")
-        return socket.socket(family, kind, protocol)
-
-    seconds = settings.FORGE_OUTBOUND_SECONDS
-    try:
-        async with (
-            aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(
-                    socket_factory=open_socket, ssl=_trust() if verify else False
-                ),
-                timeout=aiohttp.ClientTimeout(total=seconds),
-                auto_decompress=False,
-                skip_auto_headers=["Accept-Encoding"],
-            ) as session,
-            session.post(url, data=body, headers=headers, allow_redirects=False) as answer,
+        with (
+            httpcore.ConnectionPool(_trust(verify), network_backend=network) as pool,
+            pool.stream("POST", bare, headers=list(headers.items()), content=body) as answer,
         ):
-            return await _read(answer)
-    except TimeoutError:
+            return _read(answer)
+    except (httpcore.TimeoutException, TimeoutError):
         raise CallFailed(f"There was no reply within {seconds} seconds.") from None
-    except aiohttp.ClientConnectorCertificateError as error:
-        raise CallFailed(
-            f"The receiver's certificate is not trusted: {error.certificate_error}. "
-            "An administrator can add its authority with FORGE_OUTBOUND_CA_BUNDLE."
-        ) from None
-    except (aiohttp.ClientError, OSError, ValueError) as error:
-        if vetted and not any(vetted.values()):
-            raise _blocked(next(iter(vetted))) from None
-        raise CallFailed(_storable(f"The call failed: {_cause(error)}")) from None
+    except httpcore.ProtocolError:
+        raise CallFailed("The receiver closed the connection, or its reply is not HTTP.") from None
+    except (httpcore.NetworkError, OSError) as error:
+        message = f"The call to {target.host_port_subcomponent} failed: {error}."
+        if "CERTIFICATE_VERIFY_FAILED" in message:
+            message += " An administrator can add an authority with FORGE_OUTBOUND_CA_BUNDLE."
+        raise CallFailed(message) from None
 
 
-async def _read(answer: aiohttp.ClientResponse) -> Reply:
+class _GuardedNetwork(httpcore.SyncBackend):
+    """Looks a name up once, and connects only to those of its addresses that are allowed."""
+
+    def __init__(self, deadline: float) -> None:
+        self._deadline = deadline
+
+    def connect_tcp(
+        self, host: str, port: int, *args: Any, **kwargs: Any
+    ) -> httpcore.NetworkStream:
+        found = _look_up(host, port).result(_left(self._deadline))
+        allowed = [address for address in found if is_allowed(address)]
+        if not allowed:
+            raise _blocked(found[0])
+        for address in allowed[:-1]:
+            with suppress(httpcore.ConnectError, httpcore.ConnectTimeout):
+                return self._connect(address, port, share=len(allowed))
+        return self._connect(allowed[-1], port, share=1)
+
+    def _connect(self, address: str, port: int, share: int) -> httpcore.NetworkStream:
+        stream = super().connect_tcp(address, port, _left(self._deadline) / share)
+        return _TimedStream(stream, self._deadline)
+
+
+class _TimedStream(httpcore.NetworkStream):
+    """Gives each step only the time that is left, so a trickle cannot stretch a call."""
+
+    def __init__(self, stream: httpcore.NetworkStream, deadline: float) -> None:
+        self._stream = stream
+        self._deadline = deadline
+
+    def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
+        return self._stream.read(max_bytes, _left(self._deadline))
+
+    def write(self, buffer: bytes, timeout: float | None = None) -> None:
+        for start in range(0, len(buffer), WRITE_BYTES):
+            self._stream.write(buffer[start : start + WRITE_BYTES], _left(self._deadline))
+
+    def start_tls(
+        self,
+        ssl_context: ssl.SSLContext,
+        server_hostname: str | None = None,
+        timeout: float | None = None,
+    ) -> httpcore.NetworkStream:
+        secured = self._stream.start_tls(ssl_context, server_hostname, _left(self._deadline))
+        return _TimedStream(secured, self._deadline)
+
+    def close(self) -> None:
+        self._stream.close()
+
+
+def _left(deadline: float) -> float:
+    if (left := deadline - time.monotonic()) <= 0:
+        raise httpcore.ReadTimeout
+    return left
+
+
+def _look_up(host: str, port: int) -> Future[list[str]]:
+    """In a thread of its own, since a look-up cannot be given a deadline."""
+    addresses: Future[list[str]] = Future()
+
+    def run() -> None:
+        try:
+            found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+            addresses.set_result([str(each[4][0]) for each in found])
+        except Exception as error:
+            addresses.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return addresses
+
+
+def _read(answer: httpcore.Response) -> Reply:
     body = b""
-    with suppress(TimeoutError, aiohttp.ClientError):  # The status has already said what counts.
-        while chunk := await answer.content.read(MAX_REPLY_BYTES - len(body)):
-            body += chunk
+    # The status has already said what counts, whatever becomes of the rest.
+    with suppress(httpcore.TimeoutException, httpcore.NetworkError, httpcore.ProtocolError):
+        for chunk in answer.iter_stream():
+            if len(body := body + chunk) >= MAX_REPLY_BYTES:
+                break
     headers, room = {}, MAX_REPLY_BYTES
-    for name, value in answer.headers.items():
+    for name, value in answer.headers:
         if (room := room - len(name) - len(value)) >= 0:
             headers[_storable(name)] = _storable(value)
-    return Reply(answer.status, headers, _storable(body.decode(errors="replace")))
-
-
-def _cause(error: Exception) -> str:
-    """Say what went wrong, without the URL, which may hold a password."""
-    if isinstance(error, aiohttp.ClientConnectorError):
-        return f"cannot connect to {error.host}:{error.port} ({error.os_error})"
-    if isinstance(error, aiohttp.ClientResponseError):
-        return "the reply is not HTTP"
-    if isinstance(error, aiohttp.InvalidURL):
-        return "the URL is not valid"
-    return "the receiver closed the connection without a reply"
+    return Reply(answer.status, headers, _storable(body[:MAX_REPLY_BYTES]))
 
 
 def _blocked(host: str) -> CallFailed:
@@ -139,13 +189,15 @@ def _blocked(host: str) -> CallFailed:
     )
 
 
-def _storable(text: str) -> str:
-    return text.encode(errors="replace").decode().replace("\0", "\ufffd")
+def _storable(data: bytes) -> str:
+    return data.decode(errors="replace").replace("\0", "\ufffd")
 
 
 @cache
-def _trust() -> ssl.SSLContext:
+def _trust(verify: bool) -> ssl.SSLContext:
     context = ssl.create_default_context()
     if settings.FORGE_OUTBOUND_CA_BUNDLE:
         context.load_verify_locations(settings.FORGE_OUTBOUND_CA_BUNDLE)
+    if not verify:
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
     return context

@@ -1,5 +1,6 @@
 """The one place where an error becomes a page, a JSON body or a message for git."""
 
+import sys
 from http import HTTPStatus
 from typing import Any
 
@@ -17,6 +18,7 @@ from forge.errors import (
     Invalid,
     NotFound,
     Refusal,
+    ServerError,
     TryLater,
     Unauthenticated,
     Unavailable,
@@ -25,10 +27,7 @@ from forge.interfaces import Handler, Interface, interface_at
 
 log = structlog.get_logger(__name__)
 
-
-class ServerError(Refusal):
-    status = 500
-    default_message = "Forge could not finish this request. The cause is in the server's log."
+DATABASE_DOWN = "The database is not answering. Try again shortly."
 
 
 def refuse(request: HttpRequest, error: Refusal) -> HttpResponse:
@@ -94,7 +93,7 @@ class RefusalMiddleware:
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, OperationalError):
             log.error("the database did not answer", error=str(error))
-            error = Unavailable("The database is not answering. Try again shortly.")
+            error = Unavailable(DATABASE_DOWN)
         return refuse(request, error) if isinstance(error, Refusal) else None
 
 
@@ -111,7 +110,8 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    return refuse_path(request.path, ServerError())
+    is_database = isinstance(sys.exception(), OperationalError)  # As when middleware met it.
+    return refuse_path(request.path, Unavailable(DATABASE_DOWN) if is_database else ServerError())
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:

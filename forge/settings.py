@@ -42,6 +42,7 @@ FORGE_BROWSE_SECONDS = setting("FORGE_BROWSE_SECONDS", env.at_least(1), 10)
 DATA_UPLOAD_MAX_MEMORY_SIZE = 1 * MIB
 
 FORGE_QUEUE_SECONDS = setting("FORGE_QUEUE_SECONDS", env.at_least(1), 60)
+FORGE_TRANSFER_SLOTS = setting("FORGE_TRANSFER_SLOTS", env.at_least(1), 200)
 LANES: dict[str, dict[str, int]] = {
     "push": {
         "slots": setting("FORGE_PUSH_SLOTS", env.at_least(1), 5),
@@ -55,12 +56,20 @@ LANES: dict[str, dict[str, int]] = {
         "patience_seconds": FORGE_QUEUE_SECONDS,
         "priority_slots": 1,
     },
-    "transfer": {"slots": setting("FORGE_TRANSFER_SLOTS", env.at_least(1), 200)},
+    # A client can hold a slot of these two for long, so no one caller may have them all.
+    "transfer": {
+        "slots": FORGE_TRANSFER_SLOTS,
+        "anonymous_slots": FORGE_TRANSFER_SLOTS - FORGE_TRANSFER_SLOTS // 4,
+        "slots_for_one": FORGE_TRANSFER_SLOTS - FORGE_TRANSFER_SLOTS // 4,
+        "priority_slots": 1,
+    },
     "intake": {
         "slots": 64,
         "anonymous_slots": 32,
+        "slots_for_one": 16,
         "queue": 200,
         "patience_seconds": FORGE_QUEUE_SECONDS,
+        "priority_slots": 1,
     },
     "large-push": {"slots": 2, "queue": 8, "patience_seconds": FORGE_QUEUE_SECONDS},
     "browse": {"slots": 8, "anonymous_slots": 2, "queue": 16, "patience_seconds": 5},

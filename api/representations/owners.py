@@ -63,6 +63,16 @@ def public_profile(owner: Owner) -> JSON:
     }
 
 
+def full_organization(organization: Owner) -> JSON:
+    lacking = {"has_organization_projects": False, "has_repository_projects": False}
+    return {
+        **public_profile(organization),
+        **simple_organization(organization),
+        **lacking,
+        "archived_at": None,
+    }
+
+
 def own_profile(user: User) -> JSON:
     return {**public_profile(user), "email": user.email}
 

@@ -5,6 +5,8 @@ import uuid
 from typing import TypedDict
 
 from django.db import transaction
+from django.utils import timezone
+from yarl import URL
 
 from api.webhooks.models import HIDDEN, Hook, Message, Target
 from api.webhooks.payloads import ping_payload
@@ -42,6 +44,7 @@ def create_hook(target: Target, settings: Settings, *, actor: User) -> Hook:
     hook.save()
     hook.line_id = lines.open_line(send, str(hook.pk))
     hook.save(update_fields=["line"])
+    _steer_line(hook)
     if hook.is_active:
         ping_hook(hook, actor=actor)
     return hook
@@ -53,26 +56,29 @@ def update_hook(hook: Hook, settings: Settings) -> Hook:
     hook = _lock(hook)
     _apply(hook, settings)
     hook.save()
-    (lines.resume if hook.is_active else lines.pause)(hook.line_id)
+    _steer_line(hook)
     return hook
 
 
 @transaction.atomic
 def delete_hook(hook: Hook) -> None:
-    lines.lock(_lock(hook).line_id).delete()
+    lines.delete(_lock(hook).line_id)
 
 
+@transaction.atomic
 def ping_hook(hook: Hook, *, actor: User) -> None:
     _require_active(hook)
     queue_messages(hook, [Payload.of(uuid.uuid4(), "ping", ping_payload(hook, actor))])
     lines.resume(hook.line_id)
 
 
+@transaction.atomic
 def redeliver(message: Message) -> None:
     _require_active(message.hook)
     lines.retry(message.hook.line_id, Delivery.objects.filter(pk=message.delivery_id))
 
 
+@transaction.atomic
 def redeliver_all(hook: Hook) -> int:
     """Queue again all that was parked or expired, and end any pause. Return how many."""
     _require_active(hook)
@@ -80,7 +86,9 @@ def redeliver_all(hook: Hook) -> int:
     return lines.retry(hook.line_id, Delivery.objects.filter(state__in=undelivered))
 
 
+@transaction.atomic
 def skip(message: Message) -> None:
+    _lock(message.hook)
     if not lines.skip(message.hook.line_id, Delivery.objects.filter(pk=message.delivery_id)):
         raise Conflict("This delivery is already finished, so there is nothing to skip.")
 
@@ -91,26 +99,44 @@ def _lock(hook: Hook) -> Hook:
     raise NotFound
 
 
+def _steer_line(hook: Hook) -> None:
+    lines.set_destination(hook.line_id, str(URL(hook.url).origin()))
+    (lines.resume if hook.is_active else lines.pause)(hook.line_id)
+
+
 def _require_active(hook: Hook) -> None:
-    if not hook.is_active:
+    if not _lock(hook).is_active:
         raise Conflict("This hook is not active. Make it active first.")
 
 
 def _apply(hook: Hook, settings: Settings) -> None:
+    if "url" in settings:
+        hook.url = _clean_url(settings["url"], before=hook.url)
     # A client that sends back what it was shown does not mean to change what was hidden from it.
-    if "url" in settings and not (hook.url and settings["url"] == hook.shown_url):
-        try:
-            outbound.check_url(settings["url"])
-        except outbound.CallFailed as error:
-            raise Invalid("url", str(error)) from None
-        hook.url = settings["url"]
     if (secret := settings.get("secret", HIDDEN)) != HIDDEN:
         hook.sealed_secret = seal(secret.encode()) if secret else None
     if "events" in settings:
         hook.events = _clean_events(settings["events"])
     hook.content_type = settings.get("content_type", hook.content_type)
     hook.verify_tls = settings.get("verify_tls", hook.verify_tls)
-    hook.is_active = settings.get("is_active", hook.is_active)
+    if settings.get("is_active", hook.is_active) != hook.is_active:
+        hook.is_active = not hook.is_active
+        if hook.is_active:
+            hook.inactive_until = timezone.now()
+        else:
+            hook.inactive_from, hook.inactive_until = timezone.now(), None
+
+
+def _clean_url(text: str, *, before: str) -> str:
+    try:
+        url = outbound.check_url(text)
+    except outbound.CallFailed as error:
+        raise Invalid("url", str(error)) from None
+    if url.user != HIDDEN:
+        return text
+    if not before or (old := URL(before)).origin() != url.origin():
+        raise Invalid("url", f"Replace {HIDDEN} with the credentials for this host, or remove it.")
+    return str(url.with_user(old.user).with_password(old.password))
 
 
 def _clean_events(names: list[str]) -> list[str]:

@@ -1,4 +1,5 @@
 import zlib
+from datetime import datetime
 from typing import cast
 
 from django.db import models
@@ -30,6 +31,9 @@ class Hook(models.Model):
     verify_tls = models.BooleanField(default=True)
     events = models.JSONField()
     is_active = models.BooleanField("active", default=True)
+    # The last stretch for which it was inactive, since an event may be looked at some time later.
+    inactive_from = models.DateTimeField(null=True)
+    inactive_until = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(auto_now=True)
 
@@ -54,7 +58,15 @@ class Hook(models.Model):
     @property
     def shown_url(self) -> str:
         url = URL(self.url)
-        return str(url.with_password(HIDDEN)) if url.password else self.url
+        has_credentials = url.raw_user or url.raw_password
+        return str(url.with_user(HIDDEN).with_password(None)) if has_credentials else self.url
+
+    def was_active(self, moment: datetime) -> bool:
+        if moment < self.created_at:
+            return False
+        if self.inactive_from is None or moment < self.inactive_from:
+            return True
+        return self.inactive_until is not None and moment >= self.inactive_until
 
     def wants(self, event: str) -> bool:
         return event in self.events or "*" in self.events

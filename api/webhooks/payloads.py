@@ -1,6 +1,6 @@
 """From Forge's events to GitHub's payloads. A feature adds its own here."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from api.representations.common import JSON
 from api.representations.hooks import hook_body
@@ -28,7 +28,7 @@ SOURCES = (RefsMoved, RepositoryCreated, RepositoryEdited, VisibilityChanged)
 
 
 def payloads_for(
-    event: RepositoryEvent, repository: Repository, is_wanted: Callable[[str], bool]
+    event: RepositoryEvent, repository: Repository, *, with_commits: bool
 ) -> Iterator[tuple[str, str, JSON]]:
     """Yield a name, a key that is unique within the event, and a body."""
     actor = User.objects.get(pk=event.actor_id)
@@ -36,7 +36,7 @@ def payloads_for(
     match event:
         case RefsMoved():
             builder = RefPayloads(event, repository, actor, common)
-            yield from builder.build(with_pushes=is_wanted("push"))
+            yield from builder.build(with_commits=with_commits)
         case RepositoryCreated():
             yield "repository", "", {"action": "created", **common}
         case RepositoryEdited():

@@ -29,15 +29,14 @@ class RefPayloads:
     actor: User
     common: JSON
 
-    def build(self, *, with_pushes: bool) -> Iterator[tuple[str, str, JSON]]:
+    def build(self, *, with_commits: bool) -> Iterator[tuple[str, str, JSON]]:
         """Yield a name, a key that is unique within the event, and a body."""
         for start in range(0, len(self.event.moves), MOVES_FOR_EACH_READ):
             moves = self.event.moves[start : start + MOVES_FOR_EACH_READ]
-            heads = self._read({move["new"] for move in moves} - {ZERO_ID}) if with_pushes else {}
+            heads = self._read({move["new"] for move in moves} - {ZERO_ID}) if with_commits else {}
             for move in moves:
                 yield from self._creation_or_deletion(move)
-                if with_pushes:
-                    yield "push", move["name"], self._push(move, heads.get(move["new"]))
+                yield "push", move["name"], self._push(move, heads.get(move["new"]))
 
     def _creation_or_deletion(self, move: Move) -> Iterator[tuple[str, str, JSON]]:
         for prefix, ref_type in REF_TYPES.items():

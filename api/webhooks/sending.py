@@ -17,7 +17,7 @@ from django.db import transaction
 from api.representations.common import JSON
 from api.webhooks.models import Attempt, Hook, Message
 from forge import __version__, outbound
-from forge.outbox.lines import enqueue
+from forge.outbox.lines import enqueue, pause
 from forge.outbox.models import Delivery, Queue
 from forge.outbox.registry import Failed, Refused, consumer
 from forge.sealing import unseal
@@ -69,6 +69,9 @@ def send(delivery: Delivery) -> None:
     message = Message.objects.select_related("hook").filter(delivery=delivery).first()
     if message is None:  # The hook has just been deleted.
         return
+    if not message.hook.is_active:  # An administrator has resumed its line.
+        pause(delivery.line_id)
+        raise Failed("The hook is not active.")
     attempt = _call(message.hook, message)
     with transaction.atomic():
         if Hook.objects.select_for_update(no_key=True).filter(pk=message.hook_id).first():
@@ -89,10 +92,11 @@ def _call(hook: Hook, message: Message) -> Attempt:
         hook=hook,
         is_redelivery=message.attempts.exists(),
         url=hook.shown_url,
-        request_headers=_headers(hook, message, body),
+        request_headers={},
     )
     start = time.monotonic()
     try:
+        attempt.request_headers = _headers(hook, message, body)
         reply = outbound.post(hook.url, body, attempt.request_headers, verify=hook.verify_tls)
     except outbound.CallFailed as error:
         attempt.status_code, attempt.outcome = 0, str(error)
@@ -124,7 +128,7 @@ def _headers(hook: Hook, message: Message, body: bytes) -> dict[str, str]:
         try:
             secret = unseal(hook.sealed_secret)
         except InvalidToken:
-            raise Failed(
+            raise outbound.CallFailed(
                 "The site's secret key has changed. Set this hook's secret again."
             ) from None
         headers["X-Hub-Signature"] = f"sha1={hmac.new(secret, body, 'sha1').hexdigest()}"

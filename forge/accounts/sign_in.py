@@ -17,15 +17,13 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         """Allow only this site. allauth would follow ALLOWED_HOSTS, which allows every host."""
         return url_has_allowed_host_and_scheme(url, {self.request.get_host()})
 
-    def pre_authenticate(self, request: HttpRequest, **credentials: str) -> None:
-        charge_sign_in(request, _name_in(credentials), failed=False)
-
-    def authentication_failed(self, request: HttpRequest, **credentials: str) -> None:
-        charge_sign_in(request, _name_in(credentials), failed=True)
+    def authenticate(self, request: HttpRequest, **credentials: str) -> Any:
+        name = credentials.get("email") or credentials.get("username", "")
+        charge_sign_in(request, name, failed=False)
+        user = super().authenticate(request, **credentials)
+        # Also for a right password: of many guesses at once, those past the limit reveal nothing.
+        charge_sign_in(request, name, failed=user is None)
+        return user
 
     def add_message(self, *args: Any, **kwargs: Any) -> None:
         """The page's header already shows who is signed in."""
-
-
-def _name_in(credentials: dict[str, str]) -> str:
-    return credentials.get("email") or credentials.get("username", "")

@@ -8,18 +8,19 @@ import json
 import os
 import socket
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
 import psutil
-from django.db import IntegrityError, connection, transaction
+from django.db import DatabaseError, IntegrityError, connection, transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from forge.accounts.callers import caller_of
-from forge.accounts.models import User
+from forge.accounts.callers import Caller, caller_of
+from forge.accounts.models import Scope, User
 from forge.admission.models import MAX_KEY_LENGTH, IdempotencyKey
 from forge.errors import Conflict, Invalid, Refusal
 from forge.interfaces import Handler, Interface, interface_at
@@ -43,24 +44,20 @@ class IdempotencyMiddleware:
         applies = (
             is_write and HEADER in request.headers and interface_at(request.path) is Interface.API
         )
-        user = caller_of(request).user if applies else None
-        if user is None:
+        if not applies or (caller := caller_of(request)).user is None:
             return self.get_response(request)
         try:
-            row = _claim(user, request.headers[HEADER].strip(), _fingerprint(request))
+            row = _claim(caller.user, request.headers[HEADER].strip(), _fingerprint(request))
+            if row.sealed_answer is not None:
+                return _replay(row.sealed_answer, caller)
         except Refusal as error:
             return refuse(request, error)
-        if row.sealed_answer is not None:
-            return _replay(row.sealed_answer)
 
         ours = IdempotencyKey.objects.filter(pk=row.pk, claim=row.claim)
         with connection.execute_wrapper(_SpendOnWrite(ours)):
             response = self.get_response(request)
-        # A failure that did nothing is not worth repeating: the key is free for another try.
-        was_freed = response.status_code >= 500 and ours.filter(is_spent=False).delete()[0]
-        if not was_freed and isinstance(response, HttpResponse):
-            head = json.dumps([response.status_code, dict(response.items())]).encode()
-            ours.update(sealed_answer=seal(head + b"\n" + response.content))
+        with suppress(DatabaseError):  # The caller gets the answer even if it cannot be kept.
+            _keep(ours, response, caller)
         return response
 
 
@@ -139,7 +136,19 @@ def _fingerprint(request: HttpRequest) -> str:
     return salted_hmac("forge.idempotency", whole, algorithm="sha256").hexdigest()
 
 
-def _replay(sealed: bytes | memoryview) -> HttpResponse:
+def _keep(ours: QuerySet[IdempotencyKey], response: HttpResponseBase, caller: Caller) -> None:
+    # These say nothing of the request itself. If nothing was done, the key is free for another try.
+    may_pass = response.status_code >= 500 or response.status_code in (401, 403)
+    was_freed = may_pass and ours.filter(is_spent=False).delete()[0]
+    if not was_freed and isinstance(response, HttpResponse):
+        scopes = [scope for scope in Scope if caller.has_scope(scope)]
+        head = json.dumps([scopes, response.status_code, dict(response.items())]).encode()
+        ours.update(sealed_answer=seal(head + b"\n" + response.content))
+
+
+def _replay(sealed: bytes | memoryview, caller: Caller) -> HttpResponse:
     head, _, content = unseal(sealed).partition(b"\n")
-    status, headers = json.loads(head)
+    scopes, status, headers = json.loads(head)
+    for scope in scopes:  # A weaker token does not get to read what a stronger one was told.
+        caller.require(Scope(scope))
     return HttpResponse(content, status=status, headers={**headers, "Idempotency-Replayed": "true"})

@@ -56,6 +56,7 @@ class Lane:
         patience_seconds: float = 0,
         priority_slots: int = 0,
         anonymous_slots: int | None = None,
+        slots_for_one: int | None = None,
     ) -> None:
         self.name = name
         self.slots = slots
@@ -63,6 +64,7 @@ class Lane:
         self.patience_seconds = patience_seconds
         self.priority_slots = priority_slots
         self.anonymous_slots = slots if anonymous_slots is None else anonymous_slots
+        self.slots_for_one = slots_for_one or slots + priority_slots
         self._lock = threading.Lock()
         self._held: Counter[Claimant] = Counter()
         # In the order of their turns: a claimant who is served goes to the back.
@@ -105,6 +107,8 @@ class Lane:
         held = self._held.items()
         anonymous = sum(count for holder, count in held if holder.is_anonymous)
         if claimant.is_anonymous and anonymous >= self.anonymous_slots:
+            return False
+        if self._held[claimant] >= self.slots_for_one:
             return False
         priority = claimant.has_priority + sum(n for holder, n in held if holder.has_priority)
         return self._held.total() < self.slots + min(priority, self.priority_slots)

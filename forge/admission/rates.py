@@ -1,5 +1,6 @@
 """Rate limits, counted by django-ratelimit in a store that every process shares."""
 
+import sqlite3
 import time
 from dataclasses import dataclass
 from typing import ClassVar
@@ -8,6 +9,7 @@ import structlog
 from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase
 from django_ratelimit.core import get_usage
+from redis import RedisError
 
 from forge.accounts.callers import caller_of
 from forge.admission.addresses import network_of
@@ -37,7 +39,7 @@ class Limiter:
             usage = get_usage(
                 request, self.setting, key=lambda *_: key, rate=rate, increment=increment
             )
-        except Exception as error:
+        except (sqlite3.Error, RedisError, OSError) as error:
             Limiter._paused_until = time.monotonic() + OUTAGE_PAUSE_SECONDS
             log.warning("rate limits are off while their store fails", error=str(error))
             return

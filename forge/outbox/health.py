@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from django.db.models import Count, Min
+from django.db.models import Count, Min, Q
 from django.utils import timezone
 from prometheus_client.metrics_core import GaugeMetricFamily
 
@@ -14,7 +14,7 @@ def outbox_metrics() -> Iterator[GaugeMetricFamily]:
         GaugeMetricFamily(f"forge_outbox_{name}", meaning, labels=["queue"])
         for name, meaning in {
             "backlog": "Deliveries not yet made",
-            "oldest_seconds": "Age of the oldest delivery not yet made",
+            "oldest_seconds": "Age of the oldest of them on a line that is not paused",
             "parked": "Deliveries that were refused, and wait for a person",
             "failing_lines": "Lines held up by a delivery that fails",
         }.items()
@@ -22,7 +22,7 @@ def outbox_metrics() -> Iterator[GaugeMetricFamily]:
     for queue in Queue.values:
         deliveries = Delivery.objects.filter(line__queue=queue)
         pending = deliveries.filter(state=Delivery.State.PENDING).aggregate(
-            count=Count("pk"), since=Min("queued_at")
+            count=Count("pk"), since=Min("queued_at", filter=Q(line__is_paused=False))
         )
         now = timezone.now()
         backlog.add_metric([queue], pending["count"])

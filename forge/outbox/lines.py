@@ -7,7 +7,7 @@ commits, and a relay that finds a line empty cannot miss one that is being added
 from collections.abc import Sequence
 
 from django.db import connection, transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from forge.outbox.models import Delivery, Event, Line
@@ -58,14 +58,27 @@ def retry(key: str, deliveries: QuerySet[Delivery]) -> int:
 def skip(key: str, deliveries: QuerySet[Delivery]) -> int:
     """Give these up, and let the line go on. Return how many."""
     line = lock(key)
-    unfinished = Q(state=Delivery.State.PENDING) | Q(state=Delivery.State.PARKED)
-    skipped = deliveries.filter(unfinished, line=key).update(
-        state=Delivery.State.SKIPPED, finished_at=timezone.now()
+    settled = (Delivery.State.DONE, Delivery.State.SKIPPED)
+    skipped = (
+        deliveries.filter(line=key)
+        .exclude(state__in=settled)
+        .update(state=Delivery.State.SKIPPED, finished_at=timezone.now())
     )
     if not line.pending.filter(failures__gt=0).exists():
         line.failing_since = None
         _wake(line)
     return skipped
+
+
+@transaction.atomic
+def delete(key: str) -> None:
+    line = lock(key)
+    list(line.deliveries.select_for_update().values_list("pk"))  # As tidying does, and so first.
+    line.delete()
+
+
+def set_destination(key: str, destination: str) -> None:
+    Line.objects.filter(pk=key).update(destination=destination)
 
 
 def pause(key: str) -> None:
@@ -78,6 +91,8 @@ def resume(key: str) -> None:
     line = lock(key)
     if line.is_paused:
         line.is_paused, line.failing_since = False, None
+    # An attempt that is under way may yet fail, and must not bring the long back-off back.
+    line.pending.filter(failures__gt=1).update(failures=1)
     _wake(line)
 
 

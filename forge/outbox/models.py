@@ -34,6 +34,9 @@ class Line(models.Model):
     due_at = models.DateTimeField(
         null=True, help_text="When it may be claimed: at once, after a back-off or after a lease."
     )
+    destination = models.TextField(
+        blank=True, db_default="", help_text="Lines to one destination share half a worker at most."
+    )
     lease = models.UUIDField(null=True)
     failing_since = models.DateTimeField(null=True, db_index=True)
     is_paused = models.BooleanField("paused", default=False)

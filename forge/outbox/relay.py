@@ -26,7 +26,7 @@ REFUSALS_TO_PARK = 5
 MAX_ERROR_LENGTH = 1000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Claim:
     line: Line
     delivery: Delivery
@@ -44,10 +44,10 @@ def due_lines(queue: str) -> QuerySet[Line]:
     return Line.objects.filter(queue=queue, due_at__lte=timezone.now(), is_paused=False)
 
 
-def claim_next(queue: str) -> Claim | None:
-    while due_lines(queue).exists():  # A read, which spares SQLite's one writer a transaction.
+def claim_next(due: QuerySet[Line]) -> Claim | None:
+    while due.exists():  # A read, which spares SQLite's one writer a transaction.
         with transaction.atomic():
-            free = due_lines(queue).select_for_update(skip_locked=True, no_key=True)
+            free = due.select_for_update(skip_locked=True, no_key=True)
             if (line := free.order_by("due_at").first()) is None:
                 return None
             delivery = line.pending.order_by("id").first()

@@ -32,7 +32,7 @@ def tidy() -> Iterator[int]:
         while ids := list(old.values_list("pk", flat=True)[:BATCH]):
             with transaction.atomic():
                 # Locked and matched again, since a person may be retrying one of them.
-                still_old = old.filter(pk__in=ids).select_for_update(of=["self"])
+                still_old = old.filter(pk__in=ids).select_for_update(of=["self"], skip_locked=True)
                 old.model._default_manager.filter(
                     pk__in=[row.pk for row in still_old.only("pk")]
                 ).delete()

@@ -4,6 +4,7 @@ import os
 import threading
 import time
 import warnings
+from collections import Counter
 from collections.abc import Callable
 
 import structlog
@@ -11,10 +12,11 @@ from celery import platforms, signals
 from celery.apps.worker import Worker
 from django.conf import settings
 from django.db import close_old_connections
+from django.db.models import QuerySet
 
 from forge.celery import app
 from forge.outbox import relay, retention
-from forge.outbox.models import Queue
+from forge.outbox.models import Line, Queue
 from forge.outbox.nudges import RELAY_TASK, nudge
 
 log = structlog.get_logger(__name__)
@@ -26,6 +28,7 @@ BETWEEN_BATCHES_SECONDS = 0.05
 BULK_NICENESS = 10
 
 _claims: set[relay.Claim] = set()
+_claiming = threading.Lock()
 _stopping = threading.Event()
 
 
@@ -33,8 +36,7 @@ _stopping = threading.Event()
 def drain(queue: str) -> None:
     """Make deliveries until none is due."""
     try:
-        while not _stopping.is_set() and (claim := relay.claim_next(queue)):
-            _claims.add(claim)
+        while not _stopping.is_set() and (claim := _claim(queue)):
             try:
                 _sweep(queue)  # This may take long, so other lines get another thread.
                 relay.deliver(claim)
@@ -66,9 +68,31 @@ def run_worker(queue: Queue) -> None:
     ).start()
 
 
+def _claim(queue: str) -> relay.Claim | None:
+    with _claiming:
+        if claim := relay.claim_next(_claimable(queue)):
+            _claims.add(claim)
+    return claim
+
+
+def _claimable(queue: str) -> QuerySet[Line]:
+    """One destination gets half the threads at most, and so do all the failing lines together.
+
+    A CI server with hooks on many repositories would otherwise hold them all when it hangs.
+    """
+    held, half = (
+        [claim.line for claim in list(_claims)],
+        max(1, settings.WORKER_THREADS[queue] // 2),
+    )
+    calls = Counter(line.destination for line in held if line.destination)
+    due = relay.due_lines(queue).exclude(destination__in=[to for to in calls if calls[to] >= half])
+    failing = sum(line.failing_since is not None for line in held)
+    return due.filter(failing_since=None) if failing >= half else due
+
+
 def _sweep(queue: str) -> None:
     """Find what a nudge missed, what a back-off has released and what a dead worker held."""
-    if len(_claims) < settings.WORKER_THREADS[queue] and relay.due_lines(queue).exists():
+    if len(_claims) < settings.WORKER_THREADS[queue] and _claimable(queue).exists():
         nudge(queue)
 
 

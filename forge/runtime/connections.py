@@ -1,13 +1,16 @@
 """The gateway's connections: how many there may be, and how they end."""
 
 import asyncio
+import logging
 import signal
 import socket
 import ssl
+import time
 from typing import Any
 
 import structlog
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 from django.conf import settings
 
 from forge.runtime.gateway import Gateway
@@ -18,6 +21,7 @@ from forge.runtime.upstream import connect_to_pool
 log = structlog.get_logger(__name__)
 
 READ_BUFFER_BYTES = 1 << 16
+HANDSHAKE_SECONDS = 10
 
 
 class _Server(web.Server):
@@ -32,14 +36,25 @@ class _Server(web.Server):
         self._gateway = gateway
         self._running: set[asyncio.Future[None]] = set()
         self._is_draining = False
+        # Connections that are not yet made, and when each will have been given up.
+        self._greeting: dict[object, float] = {}
+
+    def __call__(self) -> Any:
+        """This runs on accepting, before any TLS handshake. If it raises, the socket is closed."""
+        now = time.monotonic()
+        while self._greeting and next(iter(self._greeting.values())) < now:
+            del self._greeting[next(iter(self._greeting))]
+        if len(self._gateway.stalls) + len(self._greeting) >= settings.FORGE_MAX_CONNECTIONS:
+            log.warning("a connection is refused: FORGE_MAX_CONNECTIONS are open")
+            raise ConnectionRefusedError
+        handler = super().__call__()
+        self._greeting[handler] = now + HANDSHAKE_SECONDS
+        return handler
 
     def connection_made(self, handler: Any, transport: asyncio.Transport) -> None:
         super().connection_made(handler, transport)
-        if len(self._gateway.stalls) < settings.FORGE_MAX_CONNECTIONS:
-            self._gateway.stalls.add(handler, transport)
-        else:
-            log.warning("a connection is refused: FORGE_MAX_CONNECTIONS are open")
-            transport.abort()
+        self._greeting.pop(handler, None)
+        self._gateway.stalls.add(handler, transport)
 
     def connection_lost(self, handler: Any, exc: BaseException | None = None) -> None:
         self._gateway.stalls.remove(handler)
@@ -66,18 +81,28 @@ class _Server(web.Server):
             done.set_result(None)
 
 
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    """A request that is not HTTP gets its 400, and is worth no traceback."""
+    return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
+
+
 async def serve(
     listener: socket.socket, tls: ssl.SSLContext | None, *, web_socket: str, git_socket: str
 ) -> None:
     """Serve until SIGTERM, then finish the requests that have begun."""
     loop, stopping = asyncio.get_running_loop(), asyncio.Event()
     loop.add_signal_handler(signal.SIGTERM, stopping.set)
+    logging.getLogger("aiohttp.server").addFilter(_is_our_fault)
     stalls = StallWatch(settings.FORGE_STALL_SECONDS)
     watching = asyncio.create_task(stalls.run())
     async with connect_to_pool(web_socket) as web_pool, connect_to_pool(git_socket) as git_pool:
         server = _Server(Gateway(web_pool, git_pool, stalls))
         accepting = await loop.create_server(
-            server, sock=listener, ssl=tls, backlog=socket.SOMAXCONN
+            server,
+            sock=listener,
+            ssl=tls,
+            ssl_handshake_timeout=HANDSHAKE_SECONDS if tls else None,
+            backlog=socket.SOMAXCONN,
         )
         await stopping.wait()
         accepting.close()

@@ -43,12 +43,14 @@ class Gateway:
     async def _route(self, request: web.BaseRequest, path: str) -> web.StreamResponse:
         if not request.rel_url.raw_path.startswith("/"):
             raise Refusal("The request's path must start with a slash.")
-        if re.fullmatch(settings.GIT_POOL_PATHS, path):
+        # Only git's own routes read a body within a lane. Any other body needs a web slot.
+        is_bounded = interface_at(path) is Interface.GIT or not request.body_exists
+        if is_bounded and re.fullmatch(settings.GIT_POOL_PATHS, path):
             return await self._forward(request, self.git_pool)
         if path == "/readyz":
             await self._require_ready(self.git_pool)
-        # Monitoring must work when the site is full. With no body, it cannot hold a thread.
-        if interface_at(path) is Interface.MONITORING and not request.body_exists:
+        # Monitoring must work when the site is full.
+        if interface_at(path) is Interface.MONITORING and is_bounded:
             return await self._forward(request, self.web_pool)
         with lane("web").slot(Claimant(request.remote or "")):
             return await self._forward(request, self.web_pool)

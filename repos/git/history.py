@@ -1,10 +1,13 @@
 """Which commits lie between others, and which files they change."""
 
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from repos.git.objects import Commit
-from repos.git.process import Git
+from repos.git.process import Git, GitError, GitKilled, GitTimeout
+
+CHANGES_DEADLINE_SECONDS = 10
 
 
 class Change(NamedTuple):
@@ -20,11 +23,17 @@ def newest_commits(git: Git, tip: str, *, beyond: Iterable[str], limit: int) -> 
 
 
 def changes(git: Git, commits: Collection[Commit], *, limit: int) -> dict[str, list[Change]]:
-    """Map each commit's id to the first few files that it changes from its first parent."""
+    """Map each commit's id to the first few files that it changes from its first parent.
+
+    A few small trees can name billions of files, so those that git cannot list in time have none.
+    """
     found: dict[str, list[Change]] = {commit.id: [] for commit in commits}
     pairs = "".join(f"{' '.join([commit.id, *commit.parents[:1]])}\n" for commit in commits)
     options = ("--stdin", "--root", "-r", "-z", "--name-status", "--no-renames")
-    with git.start("diff-tree", *options) as child:
+    with (
+        suppress(GitError, GitKilled, GitTimeout),
+        git.start("diff-tree", *options, deadline=CHANGES_DEADLINE_SECONDS) as child,
+    ):
         child.feed(pairs.encode())
         fields = child.fields()
         for field in map(bytes.decode, fields):

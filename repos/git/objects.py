@@ -11,6 +11,7 @@ from typing import NamedTuple
 from repos.git.process import Child, Git, GitError
 
 MAX_COMMIT_BYTES = 1 << 20
+MAX_NAME_LENGTH = 1000
 SKIP_BYTES = 1 << 16
 GITLINK_MODE = 0o160000
 TREE_ENTRY = re.compile(rb"([0-7]+) ([^\0]*)\0(.{20})", re.DOTALL)
@@ -133,8 +134,8 @@ def _parse_commit(commit_id: str, raw: bytes) -> Commit:
         id=commit_id,
         tree=fields[b"tree"][0].decode(),
         parents=[parent.decode() for parent in fields.get(b"parent", [])],
-        author=_parse_identity(_decode(fields[b"author"][0], encoding)),
-        committer=_parse_identity(_decode(fields[b"committer"][0], encoding)),
+        author=_parse_identity(_decode(fields.get(b"author", [b""])[0], encoding)),
+        committer=_parse_identity(_decode(fields.get(b"committer", [b""])[0], encoding)),
         message=_decode(message, encoding).strip("\n"),
     )
 
@@ -148,7 +149,7 @@ def _parse_identity(text: str) -> Identity:
         date = datetime.fromtimestamp(int(seconds), UTC)
         offset = timedelta(hours=int(zone[:3]), minutes=int(zone[0] + zone[3:]))
         date = date.astimezone(timezone(offset))
-    return Identity(name.strip(), email, date)
+    return Identity(name.strip()[:MAX_NAME_LENGTH], email[:MAX_NAME_LENGTH], date)
 
 
 def _decode(data: bytes, declared: str) -> str:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Generator, Hashable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
@@ -11,7 +11,7 @@ import prometheus_client as prometheus
 from django.conf import settings
 from django.http import HttpResponseBase, StreamingHttpResponse
 
-from forge.admission.lane import Claimant
+from forge.admission.lane import Busy, Claimant
 from forge.admission.lanes import admit
 from forge.background import Stream, in_background
 from forge.database import release_connection
@@ -32,6 +32,10 @@ DEADLINE_SECONDS = 3600
 FOLLOW_AFTER_SECONDS = 10
 
 _opening = threading.Lock()
+
+
+class _MakerRefused(Busy):
+    """The request that was to make a shared answer got no slot."""
 
 
 @dataclass(frozen=True)
@@ -81,16 +85,24 @@ def answer_fetch(fetch: Fetch, claimant: Claimant) -> HttpResponseBase:
     """The caller has checked access: the cache knows nothing of who may read what."""
     with _opening:
         packs = _pack_cache()
-    entry, is_new = packs.claim(fetch.key)
-    if entry is None:
+    try:
+        with suppress(_MakerRefused):
+            return _from_cache(fetch, claimant, packs)
+        return _from_cache(fetch, claimant, packs)  # This caller may have the better claim.
+    except CannotStore:
         return _uncached(fetch, claimant)
+
+
+def _from_cache(fetch: Fetch, claimant: Claimant, packs: PackCache) -> HttpResponseBase:
+    entry, is_new = packs.claim(fetch.key)
+    if claimant.has_priority and not (is_new or entry.has_begun):
+        entry, is_new = packs.claim(
+            (fetch.key, "priority")
+        )  # Rather than share a place in a queue.
     if is_new:
         _start_making(fetch, claimant, packs, entry)
     fetch.count("miss" if is_new else "hit" if entry.is_done else "shared")
-    try:
-        return _send(fetch, claimant, entry, is_maker=is_new)
-    except CannotStore:
-        return _uncached(fetch, claimant)
+    return _send(fetch, claimant, entry, is_maker=is_new)
 
 
 def _start_making(fetch: Fetch, claimant: Claimant, packs: PackCache, entry: Entry) -> None:
@@ -101,7 +113,7 @@ def _start_making(fetch: Fetch, claimant: Claimant, packs: PackCache, entry: Ent
             chunks = held.enter_context(closing(fetch.run()))
             in_background(held, lambda: packs.fill(entry, chunks))
     except BaseException as error:
-        packs.fail(entry, error)
+        packs.fail(entry, _MakerRefused("fetch") if isinstance(error, Busy) else error)
         raise
 
 
@@ -110,7 +122,7 @@ def _send(fetch: Fetch, claimant: Claimant, entry: Entry, *, is_maker: bool) -> 
         # The maker's wait is already bounded, by the slot that its git holds.
         if not (is_maker or entry.is_done):
             held.enter_context(admit("transfer", claimant))
-        if entry.wait(FOLLOW_AFTER_SECONDS):
+        if entry.wait(FOLLOW_AFTER_SECONDS, give_up_after=2 * settings.FORGE_QUEUE_SECONDS):
             return file_response(entry.path, fetch.content_type)
         if is_maker:
             held.enter_context(admit("transfer", claimant))

@@ -16,6 +16,8 @@ from pathlib import Path
 import prometheus_client as prometheus
 import structlog
 
+from forge.errors import Unavailable
+
 log = structlog.get_logger(__name__)
 
 BYTES = prometheus.Gauge(
@@ -28,11 +30,13 @@ HANDED_OUT_SECONDS = 10
 RESERVE_BYTES = 256 << 20
 # What an entry costs besides its content, so that the budget also bounds how many there are.
 OVERHEAD_BYTES = 64 << 10
+# How long nothing new is stored after a write has failed.
+REST_SECONDS = 60
 CHUNK_BYTES = 1 << 16
 
 
 class CannotStore(Exception):
-    """The disk took no more. The answer has to be made again, and not kept."""
+    """There is no room. The answer has to be made for this caller alone, and not kept."""
 
 
 @dataclass(eq=False)
@@ -40,15 +44,19 @@ class Entry:
     key: Hashable
     path: Path
     size: int = 0
+    has_begun: bool = False
     is_done: bool = False
     error: BaseException | None = None
     used_at: float = 0
     changed: threading.Condition = field(default_factory=threading.Condition)
 
-    def wait(self, follow_after: float) -> bool:
+    def wait(self, follow_after: float, give_up_after: float) -> bool:
         """Return True when it is whole, or False once it is late and has begun to grow."""
+        deadline = time.monotonic() + give_up_after
         with self.changed:
             while not self.changed.wait_for(lambda: self.is_done, follow_after) and not self.size:
+                if time.monotonic() > deadline:
+                    raise Unavailable("The answer has not begun in time. Try again shortly.")
                 follow_after = 1
         self._raise_failure()
         return self.is_done
@@ -80,23 +88,25 @@ class PackCache:
         )  # The least recently used first.
         self._bytes = 0
         self._trim_is_due = False
+        self._resting_until = 0.0
 
-    def claim(self, key: Hashable) -> tuple[Entry | None, bool]:
-        """Return the key's entry, and whether the caller must now `fill` or `fail` it.
-
-        There is no entry when there is no room for a new one.
-        """
+    def claim(self, key: Hashable) -> tuple[Entry, bool]:
+        """Return the key's entry, and whether the caller must now `fill` or `fail` it."""
         with self._lock:
-            if entry := self._entries.get(key):
+            entry = self._entries.get(key)
+            if entry and entry.is_done and not entry.path.exists():  # Someone wanted the space.
+                self._forget(entry)
+            elif entry:
                 entry.used_at = time.monotonic()
                 self._entries.move_to_end(key)
                 return entry, False
             if not self._make_room():
-                return None, False
+                raise CannotStore
             entry = self._entries[key] = Entry(key, self._directory / secrets.token_hex(16))
             return entry, True
 
     def fill(self, entry: Entry, chunks: Iterable[bytes]) -> None:
+        entry.has_begun = True
         try:
             with entry.path.open("wb", buffering=0) as file:
                 for chunk in chunks:
@@ -105,6 +115,7 @@ class PackCache:
                         entry.size, chunk = entry.size + written, chunk[written:]
         except OSError as error:
             log.warning("the pack cache cannot store an answer", error=str(error))
+            self._resting_until = time.monotonic() + REST_SECONDS
             self.fail(entry, CannotStore())
         except BaseException as error:
             self.fail(entry, error)
@@ -138,26 +149,26 @@ class PackCache:
             return False
         allowed = min(self._budget, self._bytes - lacking)
         self._evict(down_to=allowed)
-        return self._bytes <= allowed
+        return self._bytes <= allowed and time.monotonic() >= self._resting_until
 
     def _evict(self, down_to: int) -> None:
-        evicted = []
-        for entry in self._entries.values():
+        for entry in list(self._entries.values()) if self._bytes > down_to else ():
             if self._bytes <= down_to:
                 break
             if entry.is_done and time.monotonic() - entry.used_at > HANDED_OUT_SECONDS:
-                self._bytes -= entry.size + OVERHEAD_BYTES
-                evicted.append(entry)
-        for entry in evicted:
-            del self._entries[entry.key]
-            with suppress(OSError):
-                entry.path.unlink()
+                self._forget(entry)
         BYTES.labels(self._directory.name).set(self._bytes)
         if self._bytes > self._budget and not self._trim_is_due:
             self._trim_is_due = True
             timer = threading.Timer(HANDED_OUT_SECONDS + 0.1, self._trim)
             timer.daemon = True
             timer.start()
+
+    def _forget(self, entry: Entry) -> None:
+        del self._entries[entry.key]
+        self._bytes -= entry.size + OVERHEAD_BYTES
+        with suppress(OSError):
+            entry.path.unlink()
 
     def _trim(self) -> None:
         with self._lock:

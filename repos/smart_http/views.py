@@ -12,7 +12,7 @@ from forge.accounts.models import Scope
 from forge.admission.lanes import admit, claimant_of
 from forge.admission.rates import charge_anonymous_git
 from forge.bodies import Body
-from forge.errors import Forbidden, Invalid, NotFound
+from forge.errors import Forbidden, Invalid, NotFound, ServerError
 from repos.git import pktline
 from repos.git.process import GitError
 from repos.repositories.access import repository_for
@@ -37,7 +37,10 @@ def info_refs(request: HttpRequest, owner: str, name: str) -> HttpResponseBase:
         return HttpResponse(refs, f"application/x-{service}-advertisement")
     if service == "git-upload-pack":
         fetch = Fetch(_open(request, owner, name, Role.READ), _version(request))
-        return answer_fetch(fetch, claimant_of(request))
+        try:
+            return answer_fetch(fetch, claimant_of(request))
+        except GitError as error:
+            raise ServerError(f"Git failed on the server: {_logged(error)}") from None
     raise Forbidden("Forge speaks only git's smart protocol, which this request does not ask for.")
 
 
@@ -51,9 +54,7 @@ def upload_pack(request: HttpRequest, owner: str, name: str) -> HttpResponseBase
             asked = FetchRequest(Body(request))
         return answer_fetch(Fetch(repository, _version(request), asked), claimant)
     except (GitError, pktline.ProtocolError) as error:
-        message = str(error).removeprefix("fatal: ")
-        log.warning("a fetch failed", error=message)
-        return HttpResponse(pktline.error(message), "application/x-git-upload-pack-result")
+        return HttpResponse(pktline.error(_logged(error)), "application/x-git-upload-pack-result")
 
 
 @csrf_exempt
@@ -98,6 +99,11 @@ def _push_target(request: HttpRequest, owner: str, name: str) -> Repository | No
     caller.require(Scope.WRITE)
     clean_name(name)
     return None
+
+
+def _logged(error: Exception) -> str:
+    log.warning("a fetch failed", error=str(error))
+    return pktline.printable(str(error).removeprefix("fatal: ")).decode()
 
 
 def _version(request: HttpRequest) -> int:

@@ -112,7 +112,7 @@ def test_deleting_a_hook_takes_its_backlog_with_it(hook, work, owner, receiver):
         ),
         *(
             ({"config": {"url": bad}}, "url")
-            for bad in ("http://ci.invalid:99999", "http://[x", "http://a..b/")
+            for bad in ("http://ci.invalid:99999", "http://[x", "http://[::1]@", "http://a..b/")
         ),
         ({"config": {"url": "http://ci.invalid/\r\nX: y"}}, "url"),
         ({"config": "text"}, "config"),
@@ -176,3 +176,23 @@ def test_only_an_owner_reaches_an_organisations_hooks(server, owner, teammate, a
         True,
         False,
     ]
+
+
+def test_credentials_in_a_url_follow_an_edit_but_not_to_another_host(
+    server, owner, repository, receiver
+):
+    hook = add_hook(owner, f"repos/{repository}", receiver.url.replace("://", "://t€ken@"))
+    config = f"{url(hook)}/config"
+    shown = owner.api.get(config).json()["url"]
+    assert shown == receiver.url.replace("://", "://********@")
+    assert (
+        owner.api.patch(config, json={"url": shown.replace("127.0.0.1", "localhost")}).status_code
+        == 422
+    )
+
+    owner.api.patch(config, json={"url": f"{shown}/new path?a=é"})
+    owner.api.post(f"{url(hook)}/pings")
+
+    receiver.wait_for("ping", 2)
+    assert receiver.calls[-1].path == "/hook/new%20path?a=%C3%A9"
+    assert receiver.calls[-1].headers["Authorization"] == "Basic dOKCrGtlbjo="

@@ -106,3 +106,17 @@ def test_a_crash_never_lets_the_work_happen_twice(serve, owner, fault, was_done,
 def test_a_failure_that_did_nothing_frees_the_key(serve, owner):
     serve(command=faulty("work fails once"), FORGE_WEB_PROCESSES=1)
     assert [create(owner).status_code for _ in range(2)] == [500, 201]
+
+
+def test_a_weak_token_neither_spoils_a_key_nor_reads_its_answer(server, owner, anonymous):
+    def weakly():
+        options = {"headers": {"Idempotency-Key": "key"}, "auth": ("", owner.new_token("read"))}
+        return anonymous.post("/api/v3/user/repos", json={"name": "once"}, **options)
+
+    assert [answer.status_code for answer in (weakly(), create(owner), weakly())] == [403, 201, 403]
+
+
+def test_a_database_that_fails_before_the_view_gives_503(serve, owner):
+    serve(command=faulty("database fails in middleware"))
+    answer = create(owner)
+    assert (answer.status_code, answer.headers["Retry-After"]) == (503, "5")

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from forge.outbox import relay
+from forge.outbox import lines, relay
 from forge.outbox.models import Delivery, Event, Line
 from tests.support.programs import wait_until
 from tests.support.receiver import hurry
@@ -145,7 +145,7 @@ def test_a_relay_whose_lease_was_taken_cannot_finish(hook, work, servers, receiv
     line, claims = Line.objects.filter(pk=hook.line_id), []
     for _ in range(2):
         line.update(due_at=timezone.now() - timedelta(days=1))
-        claims.append(relay.claim_next("outbound"))
+        claims.append(relay.claim_next(relay.due_lines("outbound")))
     assert claims[0].delivery == claims[1].delivery
 
     relay.finish(claims[0], None)
@@ -169,3 +169,23 @@ def test_an_event_from_a_newer_forge_waits_for_a_worker_that_understands_it(
 
     event.save()
     assert afters(receiver, 1) == [work.head]
+
+
+def test_mending_a_hook_during_a_call_ends_its_back_off(hook, work, owner, receiver, new_receiver):
+    receiver.reply, mended = lambda *_: receiver.released.wait() and 500, new_receiver()
+    work.push_commit()
+    wait_until(lambda: len(receiver.calls) == 2, "the call")
+    hook.line.pending.update(failures=11)
+    owner.api.patch(f"{api(hook)}/config", json={"url": mended.url})
+    receiver.released.set()
+    assert afters(mended, 1) == [work.head]
+
+
+def test_an_inactive_hook_is_not_called_even_if_its_line_is_retried(hook, work, owner, receiver):
+    start_failing(hook, work, receiver)
+    rest_for_an_hour(hook)
+    owner.api.patch(api(hook), json={"active": False})
+    receiver.reply = 200
+    lines.resume(hook.line_id)
+    wait_until(hook.line.pending.filter(last_error="The hook is not active.").exists)
+    assert receiver.accepted("push") == []

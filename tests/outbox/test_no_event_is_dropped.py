@@ -194,20 +194,25 @@ def test_a_receiver_that_hangs_delays_no_other_hook_and_no_push(
     assert afters(hanging, 5) == pushed
 
 
-def test_no_more_calls_run_at_once_than_the_outbound_lane_has_slots(
-    work, serve, owner, repository, receiver
+def test_one_receiver_with_many_hooks_gets_half_the_lane_and_all_get_no_more_than_it(
+    work, serve, owner, repository, new_receiver
 ):
-    serve(FORGE_OUTBOUND_SLOTS=2)
-    receiver.hang()
-    for _ in range(4):
-        add_hook(owner, f"repos/{repository}", receiver.url)
-    wait_until(lambda: len(receiver.calls) == 2, "two calls")
+    serve(FORGE_OUTBOUND_SLOTS=4, FORGE_OUTBOUND_SECONDS=120)
+    receivers = [new_receiver() for _ in range(3)]
+    for receiver in receivers:
+        receiver.hang()
+        for _ in range(5):
+            add_hook(owner, f"repos/{repository}", receiver.url)
+        wait_until(lambda r=receiver: r is receivers[2] or len(r.calls) >= 2, "two calls")
     work.push_commit()
     bulk = Line.objects.get(pk=f"housekeeping repository:{repository.pk}")
     wait_until(lambda: not bulk.pending.exists(), "another queue to go on")
-    assert len(receiver.calls) == 2
-    receiver.released.set()
-    receiver.wait_for("push", 4)
+
+    assert [len(receiver.calls) for receiver in receivers] == [2, 2, 0]
+    for receiver in receivers:
+        receiver.released.set()
+    for receiver in receivers:
+        receiver.wait_for("push", 5)
 
 
 @pytest.mark.timeout(300)

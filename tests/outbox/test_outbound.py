@@ -103,9 +103,20 @@ def test_only_the_beginning_of_an_endless_reply_is_read(server, owner, repositor
 
 
 @pytest.mark.parametrize(
-    ("reply", "cause"), [(b"", "without a reply"), (b"SSH-2.0\r\n\r\n", "not HTTP")]
+    ("reply", "cause"),
+    [
+        (b"", "closed the connection"),
+        (b"SSH-2.0\r\n\r\n", "not HTTP"),
+        (b"HTTP/1.1 204 No Content\r\nContent-Length: 4\r\n\r\nbody", "OK"),
+        (b"HTTP/1.1 200 OK\r\nContent-Length: 1\r\n\r\nlonger", "OK"),
+        (b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nnot chunks\r\n", "OK"),
+        (b"HTTP/1.1 200 OK\r\nX-Long: " + b"\xff" * 9000 + b"\r\n\r\n", "OK"),
+    ],
+    ids=range(6),
 )
-def test_a_broken_reply_is_explained(server, owner, repository, receiver, reply, cause):
+def test_a_sloppy_reply_is_judged_by_its_status_and_a_broken_one_explained(
+    server, owner, repository, receiver, reply, cause
+):
     def answer(call, handler):
         handler.wfile.write(reply)
 

@@ -1,14 +1,13 @@
 import hmac
+from types import SimpleNamespace
 
 import pytest
 
 from forge.accounts.actions import create_organization
 from forge.outbox import lines
-from forge.outbox.models import Line
 from repos.repositories.actions import create_repository, edit_repository
 from tests.support.people import unique
-from tests.support.programs import wait_until
-from tests.support.receiver import SECRET, add_hook
+from tests.support.receiver import SECRET, add_hook, hurry
 from tests.support.wire import ZERO
 
 
@@ -98,18 +97,13 @@ def test_a_hook_hears_only_what_it_asked_for_while_it_was_active(work, owner, re
     lines.pause(f"webhooks repository:{repository.pk}")
     work.git("push", "origin", "main:before-the-hook")
     hook = add_hook(owner, f"repos/{repository}", receiver.url, events=["create", "deployment"])
+    for branch, then_active in (("first", False), ("while-inactive", True), ("last", True)):
+        work.git("push", "origin", f"main:{branch}")
+        owner.api.patch(f"/repos/{repository}/hooks/{hook.pk}", json={"active": then_active})
     lines.resume(f"webhooks repository:{repository.pk}")
-    receiver.wait_for("ping")
-    path = f"/repos/{repository}/hooks/{hook.pk}"
-    owner.api.patch(path, json={"active": False})
-    work.git("push", "origin", "main:while-inactive")
-    fan_out = Line.objects.get(pk=f"webhooks repository:{repository.pk}")
-    wait_until(lambda: not fan_out.pending.exists(), "the fan-out")
-    owner.api.patch(path, json={"active": True})
-    work.git("push", "origin", "main:heard")
 
-    assert [payload["ref"] for payload in receiver.wait_for("create")] == ["heard"]
-    assert list(hook.messages.order_by("pk").values_list("event", flat=True)) == ["ping", "create"]
+    assert [payload["ref"] for payload in receiver.wait_for("create", 2)] == ["first", "last"]
+    assert {call.event for call in receiver.calls} == {"ping", "create"}
 
 
 def test_an_organisations_hook_hears_of_all_its_repositories_and_no_others(server, owner, receiver):
@@ -127,3 +121,31 @@ def test_an_organisations_hook_hears_of_all_its_repositories_and_no_others(serve
     assert [each["repository"]["private"] for each in changes[2:]] == [False, True]
     assert owner.api.get(push["organization"]["url"]).json()["login"] == organization.login
     assert "repository" not in receiver.wait_for("ping")[0]
+
+
+def test_a_monstrous_commit_holds_up_no_webhook(hook, work, serve, receiver):
+    serve(FORGE_GIT_MEMORY="100MiB")
+    entry = b"100644 %d\0" + bytes.fromhex(work.write_object("blob", b"x")).replace(b"%", b"%%")
+    for _ in range(9):  # A billion files.
+        tree = work.write_object("tree", b"".join(entry % number for number in range(10)))
+        entry = b"40000 %d\0" + bytes.fromhex(tree).replace(b"%", b"%%")
+    who = f"{'n' * 1_100_000} <a@example.com> 1 +0000"
+    commit = work.write_object(
+        "commit", f"tree {tree}\nauthor {who}\ncommitter {who}\n\nx".encode()
+    )
+
+    work.git("push", "origin", f"{commit}:refs/heads/monster")
+    ordinary = work.push_commit()
+
+    assert [push["after"] for push in receiver.wait_for("push", 2)] == [commit, ordinary]
+
+
+def test_if_git_keeps_failing_a_push_is_told_without_its_commits(hook, work, repository, receiver):
+    key = f"webhooks repository:{repository.pk}"
+    lines.pause(key)
+    work.push_commit()
+    (repository.git.path / "config").write_text("[broken")
+    lines.resume(key)
+    hurry(SimpleNamespace(line_id=key), until=lambda: receiver.accepted("push"))
+    [push] = receiver.wait_for("push")
+    assert (push["after"], push["commits"]) == (work.head, [])

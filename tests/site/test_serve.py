@@ -108,6 +108,7 @@ def test_it_serves_https_with_a_certificate(work, serve, owner, repository, tmp_
     server = serve(
         FORGE_TLS_CERT=tmp_path / "site.pem",
         FORGE_TLS_KEY=tmp_path / "site.pem",
+        FORGE_MAX_CONNECTIONS=10,
         verify=ssl.create_default_context(cafile=tmp_path / "ca.pem"),
     )
     url, trust = (
@@ -122,6 +123,8 @@ def test_it_serves_https_with_a_certificate(work, serve, owner, repository, tmp_
     assert work.git("-C", tmp_path / "copy", "rev-parse", "HEAD") == new
     described = server.http.get(f"/api/v3/repos/{repository}", auth=("", owner.token)).json()
     assert described["clone_url"] == f"{server.url}/{repository}.git"
+    silent = [socket.create_connection(("127.0.0.1", server.port), 5) for _ in range(20)]
+    assert silent[-1].recv(1) == b""  # Those that never shake hands count against the cap too.
     assert "Secure" in server.http.get("/login").headers["Set-Cookie"]
 
 
@@ -215,3 +218,9 @@ def test_under_nohup_it_outlives_its_terminal(serve):
     server.process.send_signal(signal.SIGHUP)
     server.service("web").kill()  # Only a supervisor that is not stopping restarts it.
     wait_until(lambda: len(server.records("a service died and will be restarted")) == 1, seconds=10)
+
+
+def test_a_request_that_breaks_http_gets_400_and_no_traceback(serve):
+    server = serve()
+    assert wire.SlowRequest("/" + "x" * 9000, b"", 0, method="GET").answer().status == 400
+    assert "Traceback" not in server.output

@@ -7,6 +7,7 @@ import psutil
 import pytest
 from django.conf import settings
 
+from forge.accounts.models import User
 from repos.repositories.models import Repository
 from tests.support import wire
 from tests.support.clones import refs_at
@@ -217,3 +218,53 @@ def test_a_request_over_the_limit_is_refused_before_it_is_read_or_inflated(work,
 def test_a_request_too_large_for_memory_is_served(work, owner, repository):
     haves = [f"have {number:040x}" for number in range(1, 10000)]
     assert wire.is_whole_pack(wire.fetch(owner.http, repository, work.head, more=haves).content)
+
+
+def test_a_cache_that_someone_has_emptied_is_made_again(work, owner, repository):
+    owner.clone(repository)
+    for file in cached_files():
+        file.unlink()
+    assert owner.clone(repository).head == work.head
+
+
+def test_priority_does_not_wait_with_a_like_fetch_that_is_queued(
+    work, serve, owner, teammate, repository, gated_git
+):
+    server = serve(PATH=gated_git.path, FORGE_FETCH_SLOTS=1)
+    repository.collaborators.create(user=teammate.user)
+    User.objects.filter(pk=teammate.user.pk).update(has_priority=True)
+    gated_git.hold("upload-pack")
+    fetches = different_fetches(owner, repository, work.head, 1)
+    server.wait_for_lane("fetch", running=1)
+    for person, running in ((owner, 1), (teammate, 2)):
+        fetches.append(wire.slow_fetch(person, repository, work.head))
+        server.wait_for_lane("fetch", running=running, queued=1)
+    gated_git.release()
+    assert all(wire.is_whole_pack(fetch.answer().read()) for fetch in fetches)
+
+
+def test_one_who_shares_a_refused_fetch_asks_again_for_itself(
+    work, serve, owner, teammate, repository, gated_git
+):
+    server = serve(PATH=gated_git.path, FORGE_FETCH_SLOTS=1, FORGE_FETCH_QUEUE=2)
+    repository.collaborators.create(user=teammate.user)
+    gated_git.hold("upload-pack")
+    farm = different_fetches(owner, repository, work.head, 2)
+    server.wait_for_lane("fetch", running=1, queued=1)
+    newest = wire.slow_fetch(owner, repository, work.head)
+    server.wait_for_lane("fetch", queued=2)
+    sharing = wire.slow_fetch(teammate, repository, work.head)
+    server.wait_for_lane("transfer", running=1)
+
+    Repository.objects.filter(pk=repository.pk).update(is_private=False)
+    other = wire.slow_fetch(None, repository, work.head, more=["deepen 1"])
+
+    assert newest.answer().status == 503
+    server.wait_for_lane("fetch", refused_total=2)  # Each caller now has a fair share, or none.
+    gated_git.release()
+    assert [each.answer().status for each in (*farm, other, sharing)] == [200, 200, 200, 503]
+
+
+def test_a_git_that_fails_to_list_refs_is_explained(work, repository):
+    (repository.git.path / "packed-refs").write_text("garbage\n")
+    assert "packed-refs" in work.refused("-c", "protocol.version=0", "fetch")

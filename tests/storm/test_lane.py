@@ -121,3 +121,9 @@ def test_many_threads_never_hold_more_than_the_slots_and_leave_them_all_free():
     with ExitStack() as held:
         for _ in range(3):
             held.enter_context(shared.slot(FARM))
+
+
+def test_no_one_caller_gets_more_than_its_share():
+    shared = lane(slots=3, slots_for_one=2)
+    states = [Caller(shared, each).state for each in (FARM, FARM, FARM, PERSON)]
+    assert states == ["running", "running", "refused", "running"]

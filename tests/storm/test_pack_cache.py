@@ -1,7 +1,7 @@
 import pytest
 
 from repos.smart_http import pack_cache
-from repos.smart_http.pack_cache import OVERHEAD_BYTES, PackCache
+from repos.smart_http.pack_cache import OVERHEAD_BYTES, CannotStore, PackCache
 
 
 @pytest.fixture
@@ -27,14 +27,16 @@ def test_the_least_recently_used_goes_first(cache, monkeypatch):
 
 def test_an_entry_just_handed_out_stays_and_nothing_more_is_taken_on(cache):
     assert all(path.exists() for path in [put(cache, key) for key in "abc"])
-    assert cache.claim("d") == (None, False)
+    with pytest.raises(CannotStore):
+        cache.claim("d")
 
 
 def test_the_cache_gives_way_on_a_disk_that_is_nearly_full(cache, monkeypatch):
     monkeypatch.setattr(pack_cache, "HANDED_OUT_SECONDS", -1)
     path = put(cache, "a")
     monkeypatch.setattr(pack_cache, "RESERVE_BYTES", 1 << 60)
-    assert cache.claim("b") == (None, False)
+    with pytest.raises(CannotStore):
+        cache.claim("b")
     assert not path.exists()
 
 

@@ -9,6 +9,7 @@ from django.conf import settings
 
 from tests.support.people import PASSWORD, Client
 from tests.support.programs import wait_until
+from tests.support.server import faulty
 
 addresses = (f"127.0.1.{number}" for number in itertools.count(1))
 LIMITS = {
@@ -137,3 +138,24 @@ def test_with_redis_down_no_request_fails_and_counting_resumes_after(serve, owne
     assert statuses(owner.api, "/user", 3) == [200] * 3
     redis.start()
     wait_until(lambda: "X-RateLimit-Used" in owner.api.get("/user").headers)
+
+
+def test_a_right_password_among_many_guesses_at_once_is_judged_after_them(serve, owner, tmp_path):
+    server = serve(
+        command=faulty("right password held"), RELEASE_FILE=tmp_path / "release", **LIMITS
+    )
+    address = next(addresses)
+    with ThreadPoolExecutor(1) as pool:
+        right = pool.submit(Client(address=address).sign_in, owner.login)
+        wait_until((tmp_path / "release.wanted").exists, "the right guess to be under way")
+        for guess in "abc":
+            Client(address=address).sign_in(owner.login, guess)
+        (tmp_path / "release").touch()
+    assert right.result().status_code == 429
+    assert "Traceback" not in server.output
+
+
+@pytest.mark.parametrize("charset", ["utf-7", "hex"])
+def test_an_odd_charset_breaks_no_request(limited, visitor, charset):
+    headers = {"Content-Type": f"text/plain; charset={charset}"}
+    assert visitor.get("/login?next=a%2B2AA-", headers=headers).status_code == 200

@@ -25,7 +25,7 @@ def is_closed(connection):
 def test_with_every_git_hung_pages_that_need_it_give_503_and_the_rest_answers(
     work, serve, owner, repository, gated_git
 ):
-    server = serve(PATH=gated_git.path, FORGE_BROWSE_SECONDS=6, FORGE_WEB_PROCESSES=1)
+    server = serve(PATH=gated_git.path, FORGE_WEB_PROCESSES=1)
     pages = owner.pages
     gated_git.hold()
 
@@ -133,3 +133,9 @@ def test_connections_past_the_cap_are_closed(serve):
     connections = [socket.create_connection(("127.0.0.1", server.port), 30) for _ in range(5)]
     assert is_closed(connections[-1])
     assert server.is_ready()
+
+
+def test_a_body_sent_to_a_download_needs_a_web_slot(server):
+    request = wire.SlowRequest("/no/such/raw/main/file", bytes(1000), 1)
+    server.wait_for_lane("web", running=1)
+    request.vanish()

@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 import django
+from django.db import OperationalError
 
 from forge.cli import main
 
@@ -47,7 +48,12 @@ def fail():
     raise OSError(28, "No space left on device")
 
 
+def lose_database():
+    raise OperationalError("database is locked")
+
+
 def wait_for_release():
+    Path(os.environ["RELEASE_FILE"] + ".wanted").touch()
     while not Path(os.environ["RELEASE_FILE"]).exists():
         time.sleep(0.02)
 
@@ -69,6 +75,12 @@ FAULTS = {
         die,
         lambda claim, _: claim.line.consumer == "webhooks" and "moved" in claim.delivery.event.kind,
     ),
+    "right password held": (
+        "django.contrib.auth.base_user.check_password",
+        wait_for_release,
+        lambda given, *_: len(given) > 1,
+    ),
+    "database fails in middleware": ("forge.admission.idempotency._claim", lose_database),
     "no nudges": ("forge.outbox.nudges.nudge", fail),
     "before the work commits": ("repos.repositories.actions.publish", die),
     "before the answer is stored": ("forge.admission.idempotency.seal", die),
