@@ -10,6 +10,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase
 from gunicorn.http.errors import ParseException
 
+from forge.database import release_connection
 from forge.errors import Refusal, TooLarge
 from forge.interfaces import Handler, Interface, interface_at
 from forge.refusals import refuse
@@ -76,8 +77,6 @@ class BodyMiddleware:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
-        # Django would decode with any codec that the client names, even one that is not for text.
-        request.encoding = "utf-8"
         if interface_at(request.path) is not Interface.GIT:
             try:
                 content = _read_whole(Body(request))
@@ -90,6 +89,8 @@ class BodyMiddleware:
 
 def _read_whole(body: Body) -> bytes:
     limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    if body.remaining != 0:
+        release_connection()  # The client may be slow.
     if (body.remaining or 0) > limit or len(content := body.read(limit + 1)) > limit:
         raise TooLarge(f"The request's body is over the limit of {format_size(limit)}.")
     return content

@@ -1,6 +1,19 @@
 import os
 
-from django.core.wsgi import get_wsgi_application
+import django
+from django.core.handlers.wsgi import WSGIHandler, WSGIRequest
+
+
+class Request(WSGIRequest):
+    """Forms and queries are UTF-8. Django would use any codec that a client names, even hex."""
+
+    encoding = property(lambda _: "utf-8", lambda *_: None)  # type: ignore[assignment]
+
+
+class Application(WSGIHandler):
+    request_class = Request
+
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "forge.settings")
-application = get_wsgi_application()
+django.setup(set_prefix=False)
+application = Application()

@@ -57,9 +57,14 @@ def test_every_file_is_reached_by_its_link_whatever_its_name(work, owner, reposi
 def test_a_short_name_means_the_branch_before_the_tag(work, owner, repository):
     work.commit({"new": "x"})
     work.git(
-        "push", "origin", "main~:refs/tags/rel", "main:refs/heads/rel", "main~:refs/tags/rel/1.0"
+        "push",
+        "origin",
+        "main~:refs/tags/rel",
+        "main:refs/heads/rel",
+        "main:refs/heads/v",
+        "main~:refs/tags/v/1.0",
     )
-    assert owner.pages.get(f"/{repository}/raw/rel/1.0/README.md").is_success
+    assert owner.pages.get(f"/{repository}/raw/v/1.0/README.md").is_success
     assert owner.pages.get(f"/{repository}/raw/rel/new").text == "x"
     assert owner.pages.get(f"/{repository}/raw/refs/tags/rel/new").status_code == 404
     assert owner.pages.get(f"/{repository}/raw/refs/tags/rel/README.md").is_success
