@@ -7,7 +7,7 @@ from django.core.handlers.wsgi import WSGIHandler, WSGIRequest
 class Request(WSGIRequest):
     """Forms and queries are UTF-8. Django would use any codec that a client names, even hex."""
 
-    encoding = property(lambda _: "utf-8", lambda *_: None)  # type: ignore[assignment]
+    encoding = property(lambda _: "utf-8", lambda *_: None)
 
 
 class Application(WSGIHandler):

@@ -1,13 +1,23 @@
-"""A broker for Celery in the transient store, for a site that has no Redis."""
+"""A broker for Celery in the transient store, for a site that has no Redis.
+
+Each queue has a named pipe as its doorbell, so an idle worker sleeps instead of polling.
+"""
 
 import json
+import os
+import selectors
 import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from queue import Empty
-from typing import Any
+from typing import Any, cast
 
+from django.conf import settings
 from kombu.transport import virtual
 
 from forge.runtime.transient_store import store
+
+LONGEST_SLEEP_SECONDS = 1  # In case a doorbell is deleted while a worker waits at it.
 
 
 class Channel(virtual.Channel):
@@ -15,9 +25,11 @@ class Channel(virtual.Channel):
 
     def _put(self, queue: str, message: Any, **kwargs: Any) -> None:
         store.execute("INSERT INTO broker VALUES (?, ?)", (queue, json.dumps(message)))
+        with _doorbell(queue) as bell, suppress(BlockingIOError):
+            os.write(bell, b"!")
 
     def _get(self, queue: str, timeout: float | None = None) -> Any:
-        # Looking first keeps an idle worker from taking the write lock twenty times a second.
+        # Looking first keeps an idle worker from taking the write lock.
         for oldest in store.execute("SELECT rowid FROM broker WHERE queue = ? LIMIT 1", (queue,)):
             take = "DELETE FROM broker WHERE rowid = ? AND queue = ? RETURNING message"
             for (message,) in store.execute(take, (*oldest, queue)):
@@ -28,5 +40,31 @@ class Channel(virtual.Channel):
 class Transport(virtual.Transport):
     Channel = Channel
     driver_type = driver_name = "embedded"
-    polling_interval = 0.05
     connection_errors = (sqlite3.Error,)
+
+    def drain_events(self, connection: Any, timeout: float | None = None, **_: Any) -> None:
+        with ExitStack() as held, selectors.PollSelector() as bells:
+            # Listening begins before the look, so that no ring can fall between the two.
+            for queue in self._callbacks:
+                bells.register(held.enter_context(_doorbell(queue)), selectors.EVENT_READ)
+            with suppress(Empty):
+                cast(Any, self.cycle).get(self._deliver, timeout=timeout)
+                return
+            for bell, _ in bells.select(LONGEST_SLEEP_SECONDS):
+                with suppress(BlockingIOError):
+                    os.read(bell.fd, 1 << 16)
+        raise TimeoutError  # The worker calls again at once.
+
+
+@contextmanager
+def _doorbell(queue: str) -> Iterator[int]:
+    path = settings.FORGE_DATA_DIR / "nodes" / f"{queue}.bell"
+    if not path.exists():
+        path.parent.mkdir(exist_ok=True)
+        with suppress(FileExistsError):
+            os.mkfifo(path)
+    descriptor = os.open(path, os.O_RDWR | os.O_NONBLOCK)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
