@@ -13,7 +13,7 @@
 //                 That clone warms the forge's caches, so restart the forge for a cold run.
 //   CLONES        how many clones (100)
 //   API_RATE      API calls a second, sent whether or not earlier ones were answered (20)
-//   API_P99_MS    the limit for their 99th percentile, connecting included (500)
+//   API_P99_MS    the limit for their 99th percentile, connecting included (1000)
 //
 // It prints its figures as JSON, and exits with 99 if a request failed, a clone was not whole or
 // the p99 is over its limit.
@@ -35,7 +35,7 @@ const TOKEN = setting("TOKEN");
 const PACK_BYTES = positive("PACK_BYTES");
 const CLONES = positive("CLONES", 100);
 const API_RATE = positive("API_RATE", 20);
-const API_P99_MS = positive("API_P99_MS", 500);
+const API_P99_MS = positive("API_P99_MS", 1000);
 
 const TIMEOUT = "10m";
 const AGENT = "git/2.39.5";

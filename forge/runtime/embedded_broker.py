@@ -42,7 +42,7 @@ class Transport(virtual.Transport):
     driver_type = driver_name = "embedded"
     connection_errors = (sqlite3.Error,)
 
-    def drain_events(self, connection: Any, timeout: float | None = None, **_: Any) -> None:
+    def drain_events(self, connection: Any, timeout: float | None = None, **kwargs: Any) -> None:
         with ExitStack() as held, selectors.PollSelector() as bells:
             # Listening begins before the look, so that no ring can fall between the two.
             for queue in self._callbacks:
