@@ -126,7 +126,7 @@ def test_an_administrator_sees_the_backlog_and_retries_it(
     hook.line.pending.update(queued_at=timezone.now() - timedelta(hours=2))
     wait_until(lambda: server.metric("forge_outbox_backlog", queue="outbound") == 3)
     assert server.metric("forge_outbox_oldest_seconds", queue="outbound") >= 7200
-    assert server.metric("forge_outbox_failing_lines") == 1
+    assert server.metric("forge_outbox_failing_lines", queue="outbound") == 1
     assert server.metric("forge_outbox_attempts_total", consumer="hook", result="failed") >= 1
     assert "outbound</th><td>3</td>" in administrator.pages.get("/admin/status/").text
     failing = administrator.pages.get("/admin/outbox/line/?failing_since__isempty=0").text

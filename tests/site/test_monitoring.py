@@ -21,7 +21,7 @@ def test_the_metrics_gather_every_process(serve, owner, repository):
     assert server.metric("forge_lane_waited_seconds_count", lane="push") == 1
     assert server.metric("forge_git_started_total", command="index-pack") == 1
     assert server.metric("forge_pack_cache_requests_total", kind="pack", result="hit") == 1
-    assert server.metric("forge_git_running") == 0
+    assert server.metric("forge_git_running", command="index-pack") == 0
 
 
 def test_a_dead_process_holds_no_slots_in_the_metrics(work, serve, owner, repository):

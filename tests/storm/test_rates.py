@@ -77,11 +77,12 @@ def test_pages_and_git_share_a_count_that_spares_monitoring_and_signing_git_in(
 ):
     public = owner.create("public", is_private=False)
     refs = "info/refs?service=git-upload-pack"
+    owner.init(public).push_commit()
     assert statuses(visitor, "/login", 39) == [200] * 39
     assert statuses(visitor, f"/{public}.git/{refs}", 2) == [200, 429]
-    started = limited.metric("forge_git_started_total")
+    started = limited.metric("forge_git_started_total", command="cat-file")
     assert "Rate limit exceeded" in visitor.get(f"/{public}").text
-    assert limited.metric("forge_git_started_total") == started
+    assert limited.metric("forge_git_started_total", command="cat-file") == started
 
     assert visitor.get(f"/{repository}.git/{refs}").status_code == 401
     assert visitor.get(f"/{repository}.git/{refs}", auth=("", owner.token)).status_code == 200

@@ -35,4 +35,6 @@ class GatedGit:
 
     @property
     def started(self):
-        return [line for line in (self.home / "started").read_text().split() if line != "version"]
+        """Leave out housekeeping, which an earlier test's pushes may have brought on."""
+        commands = (self.home / "started").read_text().split()
+        return [each for each in commands if each not in ("version", "repack", "commit-graph")]
