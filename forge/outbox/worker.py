@@ -15,6 +15,7 @@ from django.db import close_old_connections
 from django.db.models import QuerySet
 
 from forge.celery import app
+from forge.database import release_connection
 from forge.outbox import relay, retention
 from forge.outbox.models import Line, Queue
 from forge.outbox.nudges import RELAY_TASK, nudge
@@ -69,6 +70,7 @@ def run_worker(queue: Queue) -> None:
 
 
 def _claim(queue: str) -> relay.Claim | None:
+    release_connection()  # Whoever holds the lock may be waiting for one.
     with _claiming:
         if claim := relay.claim_next(_claimable(queue)):
             _claims.add(claim)
