@@ -1,6 +1,6 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from api import branches, hooks, repositories, users
+from api import branches, hooks, repositories, urls_a, urls_b, urls_c, urls_d, users
 from repos.repositories.urls import REPOSITORY
 
 DELIVERIES = "hooks/<int:hook_id>/deliveries"
@@ -18,6 +18,10 @@ hook_routes = [
 ]
 
 v3: list[URLPattern | URLResolver] = [
+    *urls_a.routes,
+    *urls_b.routes,
+    *urls_c.routes,
+    *urls_d.routes,
     path("user", users.CurrentUser.as_view()),
     path("user/repos", repositories.OwnRepositories.as_view()),
     path("users/<login:owner>", users.Profile.as_view()),

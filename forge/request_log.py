@@ -7,6 +7,7 @@ import prometheus_client as prometheus
 import structlog
 from django.http import HttpRequest, HttpResponseBase
 
+from forge.accounts.audit import client_address
 from forge.admission.addresses import address_of
 from forge.interfaces import Handler, Interface, interface_at
 
@@ -28,6 +29,8 @@ class RequestLogMiddleware:
         request_id, start = secrets.token_hex(8), time.monotonic()
         # Left bound afterwards, for what is logged while the answer streams.
         structlog.contextvars.bind_contextvars(request_id=request_id)
+        address = address_of(request)
+        client_address.set(str(address) if address else None)
         response = self.get_response(request)
         response["X-Request-Id"] = request_id
         seconds, interface = time.monotonic() - start, interface_at(request.path)
@@ -41,6 +44,6 @@ class RequestLogMiddleware:
                 status=response.status_code,
                 ms=round(seconds * 1000, 1),
                 user=caller.user.login if caller and caller.user else None,
-                address=str(address_of(request)),
+                address=str(address),
             )
         return response

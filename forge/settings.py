@@ -40,6 +40,7 @@ FORGE_MAX_CONNECTIONS = setting("FORGE_MAX_CONNECTIONS", env.at_least(1), 2000)
 FORGE_STALL_SECONDS = setting("FORGE_STALL_SECONDS", env.at_least(1), 60)
 FORGE_BROWSE_SECONDS = setting("FORGE_BROWSE_SECONDS", env.at_least(1), 10)
 DATA_UPLOAD_MAX_MEMORY_SIZE = 1 * MIB
+MAX_FILE_BODY_BYTES = 40 * MIB
 
 FORGE_QUEUE_SECONDS = setting("FORGE_QUEUE_SECONDS", env.at_least(1), 60)
 FORGE_TRANSFER_SLOTS = setting("FORGE_TRANSFER_SLOTS", env.at_least(1), 200)
@@ -72,6 +73,8 @@ LANES: dict[str, dict[str, int]] = {
         "priority_slots": 1,
     },
     "large-push": {"slots": 2, "queue": 8, "patience_seconds": FORGE_QUEUE_SECONDS},
+    # A body of over 1 MiB is held in memory while it is worked on.
+    "upload": {"slots": 2, "queue": 8, "patience_seconds": FORGE_QUEUE_SECONDS},
     "browse": {"slots": 8, "anonymous_slots": 2, "queue": 16, "patience_seconds": 5},
     "web": {"slots": setting("FORGE_WEB_SLOTS", env.at_least(1), 100)},
 }
@@ -201,7 +204,11 @@ ROOT_URLCONF = "forge.urls"
 
 # Paths that git's client calls, and all those that the git pool serves.
 GIT_CLIENT_PATHS = r"/(?!api/)[^/]+/[^/]+/(info/refs|git-upload-pack|git-receive-pack)"
-GIT_POOL_PATHS = rf"{GIT_CLIENT_PATHS}|/(?!api/)[^/]+/[^/]+/raw/[\s\S]*"
+GIT_POOL_PATHS = rf"{GIT_CLIENT_PATHS}|/(?!api/)[^/]+/[^/]+/(raw|archive)/[\s\S]*"
+# Paths whose body may carry a file.
+FILE_BODY_PATHS = (
+    r"/[^/]+/[^/]+/(upload|edit|new)/[\s\S]*|/api/v3/repos/[^/]+/[^/]+/contents/[\s\S]*"
+)
 
 # Each raises SetupError when something that a command relies on is missing.
 STARTUP_CHECKS = ["repos.git.process.require_git"]

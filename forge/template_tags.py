@@ -1,5 +1,6 @@
 """Tags that every template has."""
 
+import zlib
 from datetime import datetime
 from functools import cache
 
@@ -11,11 +12,40 @@ from lucide.templatetags.lucide import lucide
 
 register = template.Library()
 
+AVATAR_COLOURS = 8
+
 
 @register.simple_tag
 @cache
 def icon(name: str) -> str:
     return lucide(name, size=16, aria_hidden="true", **{"class": f"icon icon-{name}"})
+
+
+@register.simple_tag
+def avatar(who: object, size: str = "") -> str:
+    """The first letter of a name, on a colour that follows from the whole name."""
+    name = str(who)
+    colour = zlib.crc32(name.lower().encode()) % AVATAR_COLOURS
+    return format_html(
+        '<span class="avatar colour-{} {}" data-letter="{}"></span>', colour, size, name[:1]
+    )
+
+
+@register.simple_tag(takes_context=True)
+def nav_link(context: template.RequestContext, label: str, symbol: str, *parts: object) -> str:
+    """A link in a side menu, marked when this page is it or lies below it."""
+    url = "".join(map(str, parts))
+    path = context.request.path.lower()
+    is_here = path == url.lower() or (
+        path.startswith(f"{url.lower()}/") and not url.endswith("/settings")
+    )
+    return format_html(
+        '<a href="{}" aria-current="{}">{}{}</a>',
+        url,
+        "page" if is_here else "false",
+        icon(symbol),
+        label,
+    )
 
 
 @register.filter

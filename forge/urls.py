@@ -15,9 +15,12 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("api/", include("api.urls")),
     path("", include("forge.accounts.urls")),
+    path("", include("forge.accounts.people_urls")),
     path("", include("repos.repositories.urls")),
+    path("", include("repos.upkeep.urls")),
     path("", include("repos.smart_http.urls")),
     path("", include("repos.browse.urls")),
+    path("", include("repos.editing.urls")),
     path("", include("api.webhooks.urls")),
 ]
 

@@ -13,6 +13,7 @@ from api.webhooks.models import Hook, Message, Target, hooks_page
 from api.webhooks.queries import hook_for, target_for, with_health
 from forge.accounts.callers import caller_of
 from forge.forms import errors_on
+from repos.repositories.frame import render_in
 from repos.repositories.models import Repository
 
 PAGE_SIZE = 30
@@ -117,9 +118,11 @@ def _done(request: HttpRequest, news: str, then: Hook | Message | str) -> HttpRe
 
 
 def _render(request: HttpRequest, template: str, target: Target, **context: object) -> HttpResponse:
+    context["hooks_page"], template = hooks_page(target), f"webhooks/{template}.html"
     if isinstance(target, Repository):
-        context.update(frame="repositories/base.html", repository=target)
-    else:
-        context.update(frame="repositories/owner_base.html", owner=target)
-    context.update(hooks_page=hooks_page(target), can_administer=True, tab="hooks")
-    return render(request, f"webhooks/{template}.html", context)
+        return render_in(
+            request, target, template, {**context, "frame": "repositories/settings.html"}
+        )
+    return render(
+        request, template, {**context, "frame": "organizations/settings.html", "owner": target}
+    )

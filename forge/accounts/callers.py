@@ -24,13 +24,22 @@ class Caller:
     user: User | None = None
     token: Token | None = None
 
-    def has_scope(self, scope: Scope) -> bool:
+    @property
+    def only_repository(self) -> int | None:
+        return self.token.repository_id if self.token else None
+
+    def has_scope(self, scope: Scope, repository_id: int | None = None) -> bool:
+        """A token that is limited to one repository has no scope anywhere else."""
+        if self.only_repository not in (None, repository_id):
+            return False
         return self.token is None or not SCOPES_THAT_GRANT[scope].isdisjoint(self.token.scopes)
 
-    def require(self, scope: Scope | None = None) -> User:
+    def require(self, scope: Scope | None = None, repository_id: int | None = None) -> User:
         if self.user is None:
             raise Unauthenticated
-        if scope and not self.has_scope(scope):
+        if scope and self.only_repository not in (None, repository_id):
+            raise Forbidden("This token is limited to one repository.")
+        if scope and not self.has_scope(scope, repository_id):
             raise Forbidden(f"This token lacks the {scope.value} scope.")
         return self.user
 

@@ -21,6 +21,9 @@ class Owner(models.Model):
     login = models.CharField(max_length=MAX_LOGIN_LENGTH)
     kind = models.CharField(max_length=12, choices=Kind, editable=False)
     name = models.CharField("display name", max_length=255, blank=True)
+    bio = models.CharField(max_length=255, blank=True, db_default="")
+    location = models.CharField(max_length=255, blank=True, db_default="")
+    website = models.URLField(max_length=255, blank=True, db_default="")
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     updated_at = models.DateTimeField(auto_now=True)
 
@@ -48,6 +51,10 @@ class User(Owner, AbstractBaseUser):
         help_text="May use the slot that the push and fetch lanes keep back, as for deployments.",
     )
 
+    is_bot = models.BooleanField(
+        "bot", default=False, editable=False, help_text="Holds tokens, and cannot sign in."
+    )
+
     USERNAME_FIELD = "login"
 
     objects: ClassVar[BaseUserManager[Self]] = BaseUserManager()
@@ -66,6 +73,14 @@ class User(Owner, AbstractBaseUser):
 
 
 class Organization(Owner):
+    class Permission(models.TextChoices):
+        NONE = "none", "None: only what teams and collaborators are given"
+        READ = "read", "Read: see and clone every repository"
+        WRITE = "write", "Write: also push to every repository"
+        ADMIN = "admin", "Admin: also change every repository's settings"
+
+    base_permission = models.CharField(max_length=5, choices=Permission, default=Permission.READ)
+
     class Meta:
         verbose_name = "organisation"
 
@@ -76,7 +91,7 @@ class Membership(models.Model):
     is_owner = models.BooleanField(
         "owner",
         default=False,
-        help_text="An owner administers the organisation's repositories; a member reads them.",
+        help_text="An owner administers the organisation and all its repositories.",
     )
 
     class Meta:
@@ -86,6 +101,41 @@ class Membership(models.Model):
 
     def __str__(self) -> str:
         return f"{self.user} in {self.organization}"
+
+
+class Team(models.Model):
+    """Members of an organisation who are given roles together."""
+
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="teams")
+    name = models.CharField(max_length=100)
+    slug = models.CharField(max_length=100)
+    description = models.CharField(max_length=255, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["organization", "slug"], name="team_unique")]
+
+    def __str__(self) -> str:
+        return f"{self.organization}/{self.slug}"
+
+    def get_absolute_url(self) -> str:
+        return f"/orgs/{self.organization}/teams/{self.slug}"
+
+
+class TeamMember(models.Model):
+    """It hangs on the membership, so whoever leaves an organisation leaves its teams."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="members")
+    membership = models.ForeignKey(Membership, models.CASCADE, related_name="places")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["team", "membership"], name="team_member_unique")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.membership.user} in {self.team}"
 
 
 class Scope(models.TextChoices):
@@ -102,6 +152,9 @@ class Token(models.Model):
     name = models.CharField(max_length=100)
     digest = models.CharField(max_length=64, unique=True, editable=False)
     scopes = models.JSONField()
+    repository_id = models.BigIntegerField(
+        null=True, blank=True, help_text="If set, its scopes hold in this repository alone."
+    )
     created_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField(null=True, blank=True)
     last_used_at = models.DateTimeField(null=True, blank=True)
@@ -112,3 +165,20 @@ class Token(models.Model):
     @property
     def is_expired(self) -> bool:
         return self.expires_at is not None and self.expires_at <= timezone.now()
+
+
+class AuditEntry(models.Model):
+    """A sign-in or a change of access. It holds names as they were, and outlives what it names."""
+
+    action = models.CharField(max_length=64, db_index=True)
+    actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    subject = models.TextField(help_text="What was acted on.")
+    details = models.JSONField(default=dict)
+    address = models.GenericIPAddressField(null=True)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        verbose_name_plural = "audit log"
+
+    def __str__(self) -> str:
+        return f"{self.action}: {self.subject}"

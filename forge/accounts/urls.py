@@ -9,6 +9,4 @@ urlpatterns = [
     path("account/inactive", allauth.account_inactive, name="account_inactive"),
     path("signup", allauth.signup, name="account_signup"),
     path("setup", views.setup, name="setup"),
-    path("settings/tokens", views.tokens, name="tokens"),
-    path("settings/tokens/<int:token_id>/revoke", views.revoke, name="revoke_token"),
 ]

@@ -1,13 +1,10 @@
-from django.contrib import auth, messages
+from django.contrib import auth
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST
 
-from forge.accounts.callers import caller_of
 from forge.accounts.first_administrator import check_setup_key, create_first_administrator
-from forge.accounts.forms import FirstAdministratorForm, TokenForm
-from forge.accounts.tokens import create_token, revoke_token
+from forge.accounts.forms import FirstAdministratorForm
 from forge.forms import errors_on
 
 
@@ -21,22 +18,3 @@ def setup(request: HttpRequest) -> HttpResponse:
             auth.login(request, create_first_administrator(key, **form.cleaned_data))
             return redirect("dashboard")
     return render(request, "accounts/setup.html", {"form": form})
-
-
-@never_cache
-def tokens(request: HttpRequest) -> HttpResponse:
-    user = caller_of(request).require()
-    form, secret = TokenForm(request.POST or None), None
-    if form.is_valid():
-        # The secret is in this answer alone: a redirect would have to store it somewhere.
-        form, secret = TokenForm(), create_token(user, **form.cleaned_data)
-    context = {"form": form, "secret": secret, "tokens": user.tokens.order_by("-id")}
-    return render(request, "accounts/tokens.html", context)
-
-
-@require_POST
-def revoke(request: HttpRequest, token_id: int) -> HttpResponse:
-    token = get_object_or_404(caller_of(request).require().tokens, pk=token_id)
-    revoke_token(token)
-    messages.success(request, f"The token “{token.name}” is revoked.")
-    return redirect("tokens")

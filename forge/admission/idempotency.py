@@ -133,6 +133,8 @@ def _has_died(holder: str) -> bool:
 def _fingerprint(request: HttpRequest) -> str:
     # Keyed, since a body may hold a secret that is short enough to guess from a plain hash.
     whole = f"{request.method} {request.get_full_path()}\n".encode() + request.body
+    if repository_id := caller_of(request).only_repository:
+        whole = b"%d %s" % (repository_id, whole)  # Such a token reads no other token's answers.
     return salted_hmac("forge.idempotency", whole, algorithm="sha256").hexdigest()
 
 
@@ -141,7 +143,7 @@ def _keep(ours: QuerySet[IdempotencyKey], response: HttpResponseBase, caller: Ca
     may_pass = response.status_code >= 500 or response.status_code in (401, 403)
     was_freed = may_pass and ours.filter(is_spent=False).delete()[0]
     if not was_freed and isinstance(response, HttpResponse):
-        scopes = [scope for scope in Scope if caller.has_scope(scope)]
+        scopes = [scope for scope in Scope if caller.has_scope(scope, caller.only_repository)]
         head = json.dumps([scopes, response.status_code, dict(response.items())]).encode()
         ours.update(sealed_answer=seal(head + b"\n" + response.content))
 
@@ -150,5 +152,5 @@ def _replay(sealed: bytes | memoryview, caller: Caller) -> HttpResponse:
     head, _, content = unseal(sealed).partition(b"\n")
     scopes, status, headers = json.loads(head)
     for scope in scopes:  # A weaker token does not get to read what a stronger one was told.
-        caller.require(Scope(scope))
+        caller.require(Scope(scope), caller.only_repository)
     return HttpResponse(content, status=status, headers={**headers, "Idempotency-Replayed": "true"})

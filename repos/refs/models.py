@@ -43,6 +43,10 @@ class Ref(models.Model):
 
 class Via(models.TextChoices):
     PUSH = "push"
+    WEB = "web"
+    API = "api", "API"
+    RESTORE = "restore"
+    FORK = "fork"
 
 
 class RefLogEntry(models.Model):

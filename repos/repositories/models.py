@@ -6,7 +6,7 @@ from django.db import models
 from django.db.models.functions import Lower
 from django.utils import timezone
 
-from forge.accounts.models import Owner, User
+from forge.accounts.models import Owner, Team, User
 from repos.git.names import MAX_NAME_BYTES
 from repos.git.process import Git
 
@@ -44,11 +44,21 @@ class Repository(models.Model):
     updated_at = models.DateTimeField(default=timezone.now, editable=False)
     pushed_at = models.DateTimeField(null=True, editable=False)
     pruned_at = models.DateTimeField(null=True, editable=False)
+    archived_at = models.DateTimeField(null=True, editable=False)
+    deleted_at = models.DateTimeField(null=True, editable=False)
+    parent = models.ForeignKey(
+        "self", models.SET_NULL, null=True, editable=False, related_name="forks"
+    )
 
     class Meta:
         verbose_name_plural = "repositories"
         constraints = [
-            models.UniqueConstraint("owner", Lower("name"), name="repository_name_unique")
+            models.UniqueConstraint(
+                "owner",
+                Lower("name"),
+                condition=models.Q(deleted_at=None),
+                name="repository_name_unique",
+            )
         ]
 
     def __str__(self) -> str:
@@ -83,6 +93,20 @@ class Collaborator(models.Model):
 
     def __str__(self) -> str:
         return f"{self.user} on {self.repository}"
+
+
+class TeamGrant(models.Model):
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="team_grants")
+    team = models.ForeignKey(Team, models.CASCADE, related_name="grants")
+    role = models.IntegerField(choices=Role.choices[1:], default=Role.WRITE)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["repository", "team"], name="team_grant_unique")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.team} on {self.repository}"
 
 
 def lock(repository: Repository) -> Repository:

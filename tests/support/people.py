@@ -5,6 +5,8 @@ from functools import cached_property
 
 import httpx
 from django.conf import settings
+from django.contrib import auth
+from django.contrib.sessions.backends.db import SessionStore
 
 from forge.accounts.actions import create_user
 from forge.accounts.models import Scope
@@ -54,8 +56,14 @@ class Person:
 
     @cached_property
     def pages(self):
+        """Signed in without the form, whose check of a password is slow on purpose."""
+        session = SessionStore()
+        session[auth.SESSION_KEY] = str(self.user.pk)
+        session[auth.BACKEND_SESSION_KEY] = settings.AUTHENTICATION_BACKENDS[0]
+        session[auth.HASH_SESSION_KEY] = self.user.get_session_auth_hash()
+        session.create()
         client = Client()
-        assert client.sign_in(self.login).status_code == 302
+        client.cookies.set("sessionid", session.session_key, "127.0.0.1")
         return client
 
     def url(self, repository, token=None):
