@@ -1,4 +1,5 @@
-from typing import ClassVar, Self
+from typing import ClassVar, Self, TypeVar
+from urllib.parse import quote
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
@@ -40,7 +41,7 @@ class Owner(models.Model):
 class User(Owner, AbstractBaseUser):
     email = models.EmailField("e-mail address", unique=True)
     is_active = models.BooleanField(
-        "active", default=True, help_text="An inactive user's sign-ins and tokens do not work."
+        "active", default=True, help_text="Clear this to suspend: sign-ins and tokens end for good."
     )
     is_admin = models.BooleanField(
         "administrator", default=False, help_text="Opens the admin panel and every repository."
@@ -54,10 +55,24 @@ class User(Owner, AbstractBaseUser):
     is_bot = models.BooleanField(
         "bot", default=False, editable=False, help_text="Holds tokens, and cannot sign in."
     )
+    managed_by = models.ForeignKey(
+        "Organization",
+        models.PROTECT,
+        null=True,
+        editable=False,
+        related_name="bots",
+        help_text="The organisation whose owners make this bot's tokens.",
+    )
+    session_epoch = models.PositiveIntegerField(default=0, db_default=0, editable=False)
 
     USERNAME_FIELD = "login"
 
     objects: ClassVar[BaseUserManager[Self]] = BaseUserManager()
+
+    def get_session_auth_hash(self) -> str:
+        """A session lasts while this stays the same, so raising the epoch ends them all."""
+        digest = super().get_session_auth_hash()
+        return f"{digest}:{self.session_epoch}" if self.session_epoch else digest
 
     # What Django's admin panel asks of a user.
 
@@ -72,6 +87,13 @@ class User(Owner, AbstractBaseUser):
         return self.has_perm(app_label)
 
 
+class Bot(User):
+    """Gives bots a list of their own in the admin panel."""
+
+    class Meta:
+        proxy = True
+
+
 class Organization(Owner):
     class Permission(models.TextChoices):
         NONE = "none", "None: only what teams and collaborators are given"
@@ -83,6 +105,17 @@ class Organization(Owner):
 
     class Meta:
         verbose_name = "organisation"
+
+
+AnOwner = TypeVar("AnOwner", bound=Owner)
+
+
+def lock(owner: AnOwner) -> AnOwner:
+    """Lock the row until the transaction ends, and return it as it now stands.
+
+    Users are locked before organisations, and several of a kind in the order of their ids.
+    """
+    return owner.__class__._default_manager.select_for_update(no_key=True).get(pk=owner.pk)
 
 
 class Membership(models.Model):
@@ -102,6 +135,10 @@ class Membership(models.Model):
     def __str__(self) -> str:
         return f"{self.user} in {self.organization}"
 
+    @property
+    def role(self) -> str:
+        return "owner" if self.is_owner else "member"
+
 
 class Team(models.Model):
     """Members of an organisation who are given roles together."""
@@ -120,7 +157,7 @@ class Team(models.Model):
         return f"{self.organization}/{self.slug}"
 
     def get_absolute_url(self) -> str:
-        return f"/orgs/{self.organization}/teams/{self.slug}"
+        return f"/orgs/{self.organization}/teams/{quote(self.slug)}"
 
 
 class TeamMember(models.Model):
@@ -178,6 +215,7 @@ class AuditEntry(models.Model):
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
 
     class Meta:
+        verbose_name = "audit entry"
         verbose_name_plural = "audit log"
 
     def __str__(self) -> str:

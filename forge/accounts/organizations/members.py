@@ -1,0 +1,84 @@
+"""Joining and leaving an organisation. It always keeps an owner who can sign in."""
+
+from django.db import transaction
+
+from forge.accounts import audit
+from forge.accounts.models import Membership, Organization, Team, User, lock
+from forge.accounts.organizations.events import MemberAdded, MemberRemoved
+from forge.accounts.organizations.teams import remove_from_team
+from forge.errors import Forbidden, Invalid
+from forge.outbox.events import publish
+
+
+@transaction.atomic
+def add_member(
+    organization: Organization, user: User, *, actor: User, is_owner: bool = False
+) -> Membership:
+    """Someone who is already a member stays one, and an owner stays an owner."""
+    if is_owner:
+        require_fit_to_own(user)
+    lock(organization)
+    membership, is_new = organization.members.get_or_create(
+        user=user, defaults={"is_owner": is_owner}
+    )
+    if is_new:
+        audit.record("org.add_member", organization, actor=actor, user=user, role=membership.role)
+        publish(MemberAdded(organization.pk, actor.pk, user.pk, is_owner))
+    elif is_owner:
+        _change_role(membership, is_owner=True, actor=actor)
+    return membership
+
+
+@transaction.atomic
+def set_member(
+    organization: Organization, user: User, *, actor: User, is_owner: bool
+) -> Membership:
+    """Leave the user a member with just this role."""
+    membership = add_member(organization, user, actor=actor, is_owner=is_owner)
+    if not is_owner:
+        require_another_owner(organization, user)
+        _change_role(membership, is_owner=False, actor=actor)
+    return membership
+
+
+@transaction.atomic
+def remove_member(organization: Organization, user: User, *, actor: User) -> None:
+    """End all the access that the user has in the organisation and its repositories."""
+    lock(organization)
+    membership = organization.members.filter(user=user).first()
+    if membership is None:
+        return
+    require_another_owner(organization, user)
+    for team in Team.objects.filter(members__membership=membership).order_by("pk"):
+        remove_from_team(team, user, actor=actor)
+    collaborations, _ = user.collaborations.filter(repository__owner=organization).delete()
+    membership.delete()
+    audit.record(
+        "org.remove_member", organization, actor=actor, user=user, collaborations=collaborations
+    )
+    publish(MemberRemoved(organization.pk, actor.pk, user.pk, membership.is_owner))
+
+
+def require_fit_to_own(user: User) -> None:
+    """This locks the user, so that a suspension sees every organisation that they own."""
+    if user.is_bot:
+        raise Invalid("role", f"{user} is a bot, and only a person can be an owner.")
+    if not lock(user).is_active:
+        raise Invalid("role", f"{user} is suspended, and so cannot be made an owner.")
+
+
+def require_another_owner(organization: Organization, user: User) -> None:
+    """Call this with the organisation locked."""
+    owners = organization.members.filter(is_owner=True, user__is_active=True)
+    if list(owners.values_list("user", flat=True)[:2]) == [user.pk]:
+        raise Forbidden(
+            f"{user} is the last active owner of {organization}. Make someone else an owner first."
+        )
+
+
+def _change_role(membership: Membership, *, is_owner: bool, actor: User) -> None:
+    if membership.is_owner != is_owner:
+        membership.is_owner = is_owner
+        membership.save(update_fields=["is_owner"])
+        details = {"user": membership.user, "role": membership.role}
+        audit.record("org.update_member", membership.organization, actor=actor, **details)

@@ -1,0 +1,94 @@
+"""Teams, and who is in them. The organisation's row is the lock for all of it."""
+
+from django.db import transaction
+from django.utils.text import slugify
+
+from forge.accounts import audit
+from forge.accounts.models import Organization, Team, User, lock
+from forge.accounts.organizations import events
+from forge.accounts.organizations.events import snapshot
+from forge.accounts.profiles import clean_line
+from forge.errors import Invalid, NotFound
+from forge.outbox.events import publish
+
+MAX_SLUG_LENGTH = 100
+
+
+@transaction.atomic
+def create_team(
+    organization: Organization, *, actor: User, name: str, description: str = ""
+) -> Team:
+    lock(organization)
+    team = Team(organization=organization)
+    _describe(team, name, description)
+    team.save()
+    audit.record("team.create", team, actor=actor)
+    publish(events.TeamCreated(organization.pk, actor.pk, snapshot(team)))
+    return team
+
+
+@transaction.atomic
+def edit_team(
+    team: Team, *, actor: User, name: str | None = None, description: str | None = None
+) -> Team:
+    team = _locked(team)
+    old = {"name": team.name, "description": team.description}
+    _describe(
+        team,
+        team.name if name is None else name,
+        team.description if description is None else description,
+    )
+    if before := {field: value for field, value in old.items() if getattr(team, field) != value}:
+        team.save()
+        if "name" in before:
+            audit.record("team.rename", team, actor=actor, before=before["name"])
+        publish(events.TeamEdited(team.organization_id, actor.pk, snapshot(team), before))
+    return team
+
+
+@transaction.atomic
+def delete_team(team: Team, *, actor: User) -> None:
+    team = _locked(team)
+    audit.record("team.destroy", team, actor=actor)
+    publish(events.TeamDeleted(team.organization_id, actor.pk, snapshot(team)))
+    team.delete()
+
+
+@transaction.atomic
+def add_to_team(team: Team, user: User, *, actor: User) -> None:
+    team = _locked(team)
+    membership = team.organization.members.filter(user=user).first()
+    if membership is None:
+        raise Invalid(
+            "user", f"{user} is not a member of {team.organization}. Add them to its people first."
+        )
+    _, is_new = team.members.get_or_create(membership=membership)
+    if is_new:
+        audit.record("team.add_member", team, actor=actor, user=user)
+        publish(events.TeamMemberAdded(team.organization_id, actor.pk, snapshot(team), user.pk))
+
+
+@transaction.atomic
+def remove_from_team(team: Team, user: User, *, actor: User) -> None:
+    team = _locked(team)
+    removed, _ = team.members.filter(membership__user=user).delete()
+    if removed:
+        audit.record("team.remove_member", team, actor=actor, user=user)
+        publish(events.TeamMemberRemoved(team.organization_id, actor.pk, snapshot(team), user.pk))
+
+
+def _locked(team: Team) -> Team:
+    if current := lock(team.organization).teams.filter(pk=team.pk).first():
+        return current
+    raise NotFound("This team has just been deleted.")
+
+
+def _describe(team: Team, name: str, description: str) -> None:
+    team.name = clean_line(Team, "name", name)
+    team.description = clean_line(Team, "description", description)
+    team.slug = slugify(team.name, allow_unicode=True)[:MAX_SLUG_LENGTH]
+    if not team.slug:
+        raise Invalid("name", "A team's name needs a letter or a digit.")
+    if other := team.organization.teams.filter(slug=team.slug).exclude(pk=team.pk).first():
+        message = f"The team {other.name} already has the address {other}. Choose another name."
+        raise Invalid("name", message, "already_exists")
