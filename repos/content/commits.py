@@ -1,0 +1,163 @@
+"""Committing changes to files, for the pages and the API."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import structlog
+from django.utils import timezone
+
+from forge.accounts.models import User
+from forge.database import release_connection
+from forge.errors import Conflict, Invalid, ServerError
+from repos.git.layout import locked, objects_kept
+from repos.git.names import BRANCHES, ZERO_ID
+from repos.git.objects import Commit, Entry, Identity, reading
+from repos.git.process import GitError
+from repos.git.tree_edits import RESERVED_NAME, FileInTheWay, Tree, TreePath, path_problem, shown
+from repos.git.writing import NewObjects
+from repos.refs.branches import BranchExists
+from repos.refs.models import Via
+from repos.refs.one_ref import RefMoved, current_id, require_whole, swap_ref
+from repos.refs.queries import branches
+from repos.refs.updates import Update
+from repos.repositories.models import Repository
+
+log = structlog.get_logger(__name__)
+
+FILE_MODE = 0o100644
+MAX_MESSAGE_LENGTH = 65536
+ATTEMPTS = 10
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Put `content` at `path`, or with None delete the file."""
+
+    path: TreePath
+    content: bytes | None
+    expected: str | None = None  # The id of the file that the caller saw there, if any.
+    mode: int | None = None  # Unless given, a file keeps its own.
+
+
+class FileExists(Conflict):
+    """There is a file where the caller expected none."""
+
+
+class BranchGone(Conflict):
+    pass
+
+
+def identity_of(user: User) -> Identity:
+    return Identity(user.name or user.login, user.email, timezone.now())
+
+
+def commit_files(
+    repository: Repository,
+    edits: Sequence[Edit],
+    *,
+    branch: str,
+    message: str,
+    actor: User,
+    via: Via,
+    start: str | None = None,
+    author: Identity | None = None,
+    committer: Identity | None = None,
+) -> Commit:
+    """Commit on the branch's tip, wherever that is now, unless an edited file has changed.
+
+    With `start`, the branch is a new one that begins at that commit, or at ZERO_ID with none.
+    """
+    _check_paths(edits)
+    message = re.sub(r"\r\n?", "\n", message).strip()
+    committer = committer or identity_of(actor)
+    release_connection()
+    # These commits take turns, so only a push can overtake one and make it start again.
+    with objects_kept(repository.git), locked(repository.git, "commits"):
+        for _ in range(ATTEMPTS):
+            tip = current_id(repository, BRANCHES + branch)
+            parents = _parents(repository, branch, tip, start)
+            release_connection()
+            objects = NewObjects()
+            tree = _edited_tree(repository, parents, edits, objects)
+            commit = objects.add_commit(tree, parents, author or committer, committer, message)
+            size = _store(repository, objects)
+            with suppress(RefMoved):
+                update = Update(BRANCHES + branch, tip, commit.id)
+                swap_ref(repository, update, actor=actor, via=via, added_bytes=size)
+                return commit
+    raise Conflict(f"{branch} is being pushed to too often for this commit to land. Try again.")
+
+
+def commit_readme(repository: Repository, *, actor: User, via: Via = Via.API) -> Commit:
+    """Give an empty repository its first commit."""
+    paragraphs = filter(None, [f"# {repository.name}", repository.description])
+    readme = Edit((b"README.md",), ("\n\n".join(paragraphs) + "\n").encode())
+    branch = repository.default_branch
+    return commit_files(
+        repository, [readme], branch=branch, message="Initial commit", actor=actor, via=via
+    )
+
+
+def _check_paths(edits: Sequence[Edit]) -> None:
+    seen = set()
+    for edit in edits:
+        if problem := path_problem(edit.path):
+            raise Invalid("path", f"A file cannot be named {shown(edit.path)[:100]}: {problem}.")
+        if edit.path in seen:
+            raise Invalid("path", f"{shown(edit.path)} is named twice.")
+        seen.add(edit.path)
+
+
+def _parents(repository: Repository, branch: str, tip: str, start: str | None) -> list[str]:
+    if start is None:
+        if tip == ZERO_ID and branches(repository).exists():
+            raise BranchGone(f"There is no branch named {branch}.")
+        start = tip
+    elif tip != ZERO_ID:
+        raise BranchExists(branch)
+    elif start != ZERO_ID:
+        require_whole(repository, start)
+    return [] if start == ZERO_ID else [start]
+
+
+def _edited_tree(
+    repository: Repository, parents: list[str], edits: Sequence[Edit], objects: NewObjects
+) -> str:
+    with reading(repository.git) as reader:
+        tree = Tree(reader, reader.commit(parents[0]).tree if parents else None)
+        changes = {edit.path: _new_entry(edit, tree.find(edit.path), objects) for edit in edits}
+        try:
+            return tree.rewrite(changes, objects)
+        except FileInTheWay as error:
+            raise Invalid(
+                "path", f"{shown(error.path)} is a file, so it holds no others."
+            ) from None
+
+
+def _new_entry(edit: Edit, old: Entry | None, objects: NewObjects) -> Entry | None:
+    name = shown(edit.path)
+    if old and (old.is_folder or old.is_submodule):
+        kind = "folder" if old.is_folder else "submodule"
+        raise Invalid("path", f"{name} is a {kind}, and not a file.")
+    if old and edit.expected is None:
+        raise FileExists(f"{name} has been added meanwhile.")
+    if (old.id if old else None) != edit.expected:
+        raise Conflict(f"{name} has {'changed' if old else 'been deleted'} meanwhile.")
+    if edit.content is None:
+        return None
+    mode = edit.mode or (old.mode if old else FILE_MODE)
+    return Entry(mode, edit.path[-1], objects.add("blob", edit.content))
+
+
+def _store(repository: Repository, objects: NewObjects) -> int:
+    try:
+        return objects.store(repository.git)
+    except GitError as error:
+        if "hasDotgit" in str(error):
+            raise Invalid("path", f"A file cannot have that name: {RESERVED_NAME}.") from None
+        if flaw := re.search(r"gitmodules[A-Z]\w*: (.*)", str(error)):
+            raise Invalid("content", f"Git refuses this .gitmodules: {flaw[1]}") from None
+        log.error("git could not store a commit", error=str(error))
+        raise ServerError from None

@@ -1,0 +1,87 @@
+"""Making objects without a work tree. They come in as a pack, and so as pushed ones do."""
+
+import hashlib
+import re
+import struct
+import zlib
+from collections.abc import Iterator
+
+from repos.git.objects import Commit, Identity
+from repos.git.process import Git
+from repos.git.quarantine import open_quarantine
+
+PACK_VERSION = 2
+PACK_TYPES = {"commit": 1, "tree": 2, "blob": 3}
+
+
+def object_id(kind: str, content: bytes) -> str:
+    digest = hashlib.sha1(f"{kind} {len(content)}\0".encode())
+    digest.update(content)
+    return digest.hexdigest()
+
+
+class NewObjects:
+    """Objects that are only in memory until `store`."""
+
+    def __init__(self) -> None:
+        self._objects: dict[str, tuple[str, bytes]] = {}
+
+    def add(self, kind: str, content: bytes) -> str:
+        key = object_id(kind, content)
+        self._objects[key] = kind, content
+        return key
+
+    def add_commit(
+        self, tree: str, parents: list[str], author: Identity, committer: Identity, message: str
+    ) -> Commit:
+        author, committer = _storable(author), _storable(committer)
+        lines = [
+            f"tree {tree}",
+            *(f"parent {parent}" for parent in parents),
+            f"author {_signature(author)}",
+            f"committer {_signature(committer)}",
+            f"\n{message}\n",
+        ]
+        key = self.add("commit", "\n".join(lines).encode())
+        return Commit(key, tree, parents, author, committer, message)
+
+    def store(self, git: Git) -> int:
+        """Make them durably the repository's, and return their size in bytes.
+
+        Raise GitError if git would refuse them in a push. The caller holds `objects_kept`.
+        """
+        with open_quarantine(git) as quarantine:
+            quarantine.receive(self._pack())
+            quarantine.wait_for_index()
+            return quarantine.move_in()
+
+    def _pack(self) -> Iterator[bytes]:
+        """See gitformat-pack(5)."""
+        header = struct.pack(">4sII", b"PACK", PACK_VERSION, len(self._objects))
+        checksum = hashlib.sha1(header)
+        yield header
+        for kind, content in self._objects.values():
+            for part in (_entry_header(kind, len(content)), zlib.compress(content)):
+                checksum.update(part)
+                yield part
+        yield checksum.digest()
+
+
+def _entry_header(kind: str, size: int) -> bytes:
+    header = bytearray([PACK_TYPES[kind] << 4 | size & 0x0F])
+    size >>= 4
+    while size:
+        header[-1] |= 0x80
+        header.append(size & 0x7F)
+        size >>= 7
+    return bytes(header)
+
+
+def _storable(identity: Identity) -> Identity:
+    """Drop what would end a name or an address early, as git does."""
+    name, email = (re.sub(r"[<>\x00-\x1f]", "", text) for text in (identity.name, identity.email))
+    return Identity(name.strip(), email.strip(), identity.date.replace(microsecond=0))
+
+
+def _signature(who: Identity) -> str:
+    return f"{who.name} <{who.email}> {who.date.timestamp():.0f} {who.date:%z}"

@@ -1,0 +1,85 @@
+"""Moving a single ref for a page or the API, where a refusal is an error and not a verdict."""
+
+from django.db import transaction
+from django.db.models import F
+
+from forge.accounts.models import User
+from forge.database import release_connection
+from forge.disk import sync_directory
+from forge.errors import Conflict, Invalid
+from repos.git import graph
+from repos.git.layout import objects_kept
+from repos.git.names import BRANCHES, TAGS, ZERO_ID
+from repos.git.process import GitError
+from repos.refs.actions import move_refs
+from repos.refs.files import sync_files
+from repos.refs.models import Via
+from repos.refs.queries import current_ids, likely_bases
+from repos.refs.updates import Update
+from repos.repositories.models import Repository, lock
+
+
+class RefMoved(Conflict):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{short_name(name)} has changed meanwhile. Look again, then retry.")
+
+
+class MissingObjects(Invalid):
+    def __init__(self, object_id: str) -> None:
+        super().__init__("sha", f"The repository lacks {object_id}, or some of its history.")
+
+
+def short_name(name: str) -> str:
+    return name.removeprefix(BRANCHES if name.startswith(BRANCHES) else TAGS)
+
+
+def current_id(repository: Repository, name: str) -> str:
+    return current_ids(repository, [name]).get(name, ZERO_ID)
+
+
+def point_ref(
+    repository: Repository, name: str, *, old: str, new: str, actor: User, via: Via, force: bool
+) -> None:
+    """Make or move a ref to an object that the repository should already have."""
+    release_connection()
+    with objects_kept(repository.git):
+        require_whole(repository, new)
+        kind = graph.object_types(repository.git, [new])[new]
+        if name.startswith(BRANCHES) and kind != "commit":
+            raise Invalid("sha", f"A branch must point at a commit, not a {kind}.")
+        # As in a push, only a branch that moves to a descendant is not forced.
+        forced = old not in (ZERO_ID, new) and not (
+            name.startswith(BRANCHES) and graph.fast_forwards(repository.git, [(old, new)])
+        )
+        if forced and not force:
+            raise Invalid("sha", "Update is not a fast forward")
+        # The objects may be those of a push that died just before it synced them.
+        sync_directory(repository.git.path / "objects" / "pack")
+        swap_ref(repository, Update(name, old, new, forced), actor=actor, via=via)
+
+
+def require_whole(repository: Repository, object_id: str) -> None:
+    """Pruning may have taken some of what no ref reaches. The caller holds `objects_kept`."""
+    known = likely_bases(repository)
+    release_connection()
+    try:
+        graph.check_connected(repository.git, [object_id], known=known)
+    except GitError:
+        raise MissingObjects(object_id) from None
+
+
+def swap_ref(
+    repository: Repository, update: Update, *, actor: User, via: Via, added_bytes: int = 0
+) -> None:
+    """Unlike a push, this minds a ref that someone else has already put where it was to go."""
+    # If the database has gone back in time, raising its version must not hide that.
+    sync_files(repository)
+    with transaction.atomic():
+        if current_id(lock(repository), update.name) != update.old:
+            raise RefMoved(update.name)
+        if refusal := move_refs(repository, [update], actor=actor, via=via)[update.name].refusal:
+            name = short_name(update.name).encode(errors="replace").decode()
+            raise Invalid("ref", f"{name[:100]} is refused: {refusal}.")
+        if added_bytes:
+            rows = Repository.objects.filter(pk=repository.pk)
+            rows.update(size_bytes=F("size_bytes") + added_bytes)

@@ -1,0 +1,39 @@
+"""What a caller means by a branch, a tag or a commit id."""
+
+import re
+from typing import NamedTuple
+
+from forge.database import release_connection
+from forge.errors import NotFound
+from repos.git.names import BRANCHES, TAGS, is_object_id
+from repos.git.objects import reading
+from repos.refs.queries import current_ids, default_ref
+from repos.repositories.models import Repository
+
+COMMIT_ID = re.compile(r"[0-9a-fA-F]{7,40}")
+
+
+class Source(NamedTuple):
+    ref: str | None  # Its full name, unless the commit was named by its id.
+    commit_id: str
+
+
+def named_ref(repository: Repository, text: str) -> tuple[str, str] | None:
+    """Return a ref's full name and its id. A short name means a branch before a tag."""
+    names = [default_ref(repository)] if text == "HEAD" else [text, BRANCHES + text, TAGS + text]
+    ids = {} if is_object_id(text) else current_ids(repository, names)
+    return next(((name, ids[name]) for name in names if name in ids), None)
+
+
+def find_source(repository: Repository, text: str) -> Source:
+    name, key = named_ref(repository, text) or (None, text)
+    if name and name.startswith(BRANCHES):
+        return Source(name, key)
+    if COMMIT_ID.fullmatch(key):
+        release_connection()
+        with reading(repository.git) as reader:
+            if header := reader.header(f"{key.lower()}^{{commit}}"):
+                return Source(name, header.id)
+    if name:
+        raise NotFound(f"{text} does not point at a commit.")
+    raise NotFound(f"{repository} has no branch, tag or commit that matches {text}.")
