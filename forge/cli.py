@@ -15,6 +15,7 @@ usage: forge COMMAND [--help]
   serve                 migrate the database and run the site
   worker QUEUE          run one more worker for core, outbound or bulk
   user create NAME      make an account: --email E --password P [--admin]
+  user unlock NAME      let a locked-out person back in, and print a link to set a password
   token create NAME     print a new token for that account
   doctor [--repair]     check every repository against the database
   housekeep [--prune]   repack repositories

@@ -5,6 +5,7 @@ import re
 import ssl
 import warnings
 from collections.abc import Callable
+from email.utils import parseaddr
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Any, TypeVar
@@ -19,6 +20,7 @@ T = TypeVar("T")
 
 PERIOD_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 SIZE_UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40}
+SMTP_PORTS = {"smtp": 25, "smtp+tls": 587, "smtp+ssl": 465}
 
 
 def setting(name: str, parse: Callable[[str], T], default: T) -> T:
@@ -39,6 +41,12 @@ def flag(text: str) -> bool:
     return text.lower() in ("1", "true", "yes", "on")
 
 
+def open_or_closed(text: str) -> bool:
+    if text.lower() not in ("open", "closed"):
+        raise ValueError("open or closed")
+    return text.lower() == "open"
+
+
 def at_least(minimum: int) -> Callable[[str], int]:
     def parse(text: str) -> int:
         if not re.fullmatch(r"[0-9]{1,9}", text) or int(text) < minimum:
@@ -46,6 +54,12 @@ def at_least(minimum: int) -> Callable[[str], int]:
         return int(text)
 
     return parse
+
+
+def days(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,3}", text) or not 1 <= int(text) <= 365:
+        raise ValueError("a number of days from 1 to 365")
+    return int(text)
 
 
 def size(text: str) -> int:
@@ -136,3 +150,46 @@ def postgresql_url(text: str) -> dict[str, Any]:
     if not config.get("NAME"):
         raise expected
     return config
+
+
+def smtp_url(text: str) -> dict[str, Any]:
+    """Return the arguments of Django's SMTP backend."""
+    expected = ValueError(
+        "a URL such as smtp+tls://USER:PASSWORD@HOST:587, smtp+ssl://… or smtp://…"
+    )
+    try:
+        scheme = urlsplit(text).scheme
+        config = environ.Env.email_url_config(text) if scheme in SMTP_PORTS else {}
+    except ValueError:
+        raise expected from None
+    if not config.get("EMAIL_HOST"):
+        raise expected
+    return {
+        "host": config["EMAIL_HOST"],
+        "port": config["EMAIL_PORT"] or SMTP_PORTS[scheme],
+        "username": config["EMAIL_HOST_USER"],
+        "password": config["EMAIL_HOST_PASSWORD"],
+        "use_tls": config.get("EMAIL_USE_TLS", False),
+        "use_ssl": config.get("EMAIL_USE_SSL", False),
+    }
+
+
+def sender(text: str) -> str:
+    if not text.isprintable() or not re.fullmatch(r"[^@\s]+@[^@\s]+", parseaddr(text)[1]):
+        raise ValueError("an address such as forge@example.com or Forge <forge@example.com>")
+    return text
+
+
+def issuer_url(text: str) -> str:
+    """Only TLS vouches for what a provider says, so plain HTTP must stay on this machine."""
+    start = r"https://[^/\s]+|http://(localhost|127\.0\.0\.1|\[::1\])(:[0-9]{1,5})?"
+    if len(text) > 200 or not re.fullmatch(rf"({start})(/\S*)?", text):
+        raise ValueError("an HTTPS URL such as https://accounts.example.com")
+    return text.removesuffix("/.well-known/openid-configuration").rstrip("/")
+
+
+def domains(text: str) -> list[str]:
+    names = [name.removeprefix("@") for name in text.lower().replace(",", " ").split()]
+    if not names or not all(re.fullmatch(r"[\w-]+(\.[\w-]+)*", name) for name in names):
+        raise ValueError("a domain such as example.com, or several separated by commas")
+    return names

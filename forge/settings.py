@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import django_stubs_ext
 
@@ -93,6 +94,10 @@ FORGE_RATE_USER = setting("FORGE_RATE_USER", env.rate, env.rate("6000/m"))
 FORGE_RATE_BAD_TOKENS = setting("FORGE_RATE_BAD_TOKENS", env.rate, env.rate("20/m"))
 FORGE_RATE_SIGN_IN = setting("FORGE_RATE_SIGN_IN", env.rate, env.rate("10/10m"))
 FORGE_RATE_SIGN_IN_ADDRESS = setting("FORGE_RATE_SIGN_IN_ADDRESS", env.rate, env.rate("50/10m"))
+FORGE_RATE_CODES = setting("FORGE_RATE_CODES", env.rate, env.rate("10/h"))
+FORGE_RATE_SIGN_UP = setting("FORGE_RATE_SIGN_UP", env.rate, env.rate("20/h"))
+FORGE_RATE_MAIL = setting("FORGE_RATE_MAIL", env.rate, env.rate("10/h"))
+FORGE_RATE_INVITATIONS = setting("FORGE_RATE_INVITATIONS", env.rate, env.rate("200/h"))
 FORGE_TRUSTED_PROXIES = setting("FORGE_TRUSTED_PROXIES", env.networks, env.networks(""))
 RATELIMIT_FAIL_OPEN = True
 
@@ -161,6 +166,17 @@ CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
 # With a limit, a worker of threads takes no new wake-up until its loop next turns, in up to 2 s.
 CELERY_WORKER_PREFETCH_MULTIPLIER = 0
 
+# Mail
+
+FORGE_HOST = urlsplit(FORGE_URL).hostname
+FORGE_EMAIL_URL: dict[str, Any] = setting("FORGE_EMAIL_URL", env.smtp_url, {})
+FORGE_EMAIL_FROM = setting(
+    "FORGE_EMAIL_FROM",
+    env.sender,
+    f"Forge <forge@{'localhost' if ':' in str(FORGE_HOST) else FORGE_HOST}>",
+)
+EMAIL_BACKEND = "forge.mail.sending.OutboxBackend"
+
 # Composition
 
 INSTALLED_APPS = [
@@ -173,10 +189,15 @@ INSTALLED_APPS = [
     "django.forms",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "django_htmx",
     "lucide",
     "forge.accounts",
+    "forge.accounts.sign_in",
     "forge.admission",
+    "forge.mail",
     "forge.outbox",
     "forge.runtime",
     "repos.repositories",
@@ -194,6 +215,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "forge.refusals.RefusalMiddleware",
     "forge.admission.rates.RateLimitMiddleware",
+    "forge.accounts.sign_in.gate.GateMiddleware",
     "forge.bodies.BodyMiddleware",
     "forge.admission.idempotency.IdempotencyMiddleware",
     "repos.repositories.browse_lane.BrowseLaneMiddleware",
@@ -280,20 +302,59 @@ CONTENT_SECURITY_POLICY = {
 
 # Signing in
 
+FORGE_SIGN_UP = setting("FORGE_SIGN_UP", env.open_or_closed, False)
+FORGE_REQUIRE_SIGN_IN = setting("FORGE_REQUIRE_SIGN_IN", env.flag, False)
+FORGE_REQUIRE_TWO_FACTOR = setting("FORGE_REQUIRE_TWO_FACTOR", env.flag, False)
+FORGE_INVITATION_DAYS = setting("FORGE_INVITATION_DAYS", env.days, 7)
+
+FORGE_OIDC_ISSUER = setting("FORGE_OIDC_ISSUER", env.issuer_url, "")
+FORGE_OIDC_CLIENT_ID = setting("FORGE_OIDC_CLIENT_ID", str, "")
+FORGE_OIDC_CLIENT_SECRET = setting("FORGE_OIDC_CLIENT_SECRET", str, "")
+if not bool(FORGE_OIDC_ISSUER) == bool(FORGE_OIDC_CLIENT_ID) == bool(FORGE_OIDC_CLIENT_SECRET):
+    raise SetupError(
+        "FORGE_OIDC_ISSUER, FORGE_OIDC_CLIENT_ID and FORGE_OIDC_CLIENT_SECRET go together: "
+        "set all, or none"
+    )
+FORGE_OIDC_NAME = setting("FORGE_OIDC_NAME", str, "single sign-on")
+FORGE_OIDC_DOMAIN: list[str] = setting("FORGE_OIDC_DOMAIN", env.domains, [])
+FORGE_OIDC_SIGN_UP = setting(
+    "FORGE_OIDC_SIGN_UP", env.open_or_closed, FORGE_SIGN_UP or bool(FORGE_OIDC_DOMAIN)
+)
+
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
 ]
+PASSWORD_RESET_TIMEOUT = env.PERIOD_SECONDS["d"]
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "/"
-ACCOUNT_ADAPTER = "forge.accounts.sign_in.AccountAdapter"
+ACCOUNT_ADAPTER = "forge.accounts.sign_in.adapters.AccountAdapter"
 ACCOUNT_USER_MODEL_USERNAME_FIELD = "login"
 ACCOUNT_LOGIN_METHODS = {"username", "email"}
 ACCOUNT_SIGNUP_FIELDS = ["username*", "email*", "password1*"]
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_RATE_LIMITS = False  # These would let a stranger lock a user out; Forge has its own.
+ACCOUNT_EMAIL_SUBJECT_PREFIX = ""
+MFA_ADAPTER = "forge.accounts.sign_in.adapters.TwoFactorAdapter"
+MFA_FORMS = {"authenticate": "forge.accounts.sign_in.forms.SecondFactorForm"}
+MFA_TOTP_ISSUER = f"Forge at {FORGE_HOST}"
+MFA_TOTP_TOLERANCE = 1
+MFA_ALLOW_UNVERIFIED_EMAIL = True  # An unverified address holds nothing that its owner needs.
+MFA_RECOVERY_CODE_DIGITS = 12
+SOCIALACCOUNT_ADAPTER = "forge.accounts.sign_in.oidc.ProviderAdapter"
+SOCIALACCOUNT_PROVIDERS = {
+    "openid_connect": {
+        "APP": {
+            # A subject is unique only for its issuer, so another issuer inherits no accounts.
+            "provider_id": FORGE_OIDC_ISSUER,
+            "client_id": FORGE_OIDC_CLIENT_ID,
+            "secret": FORGE_OIDC_CLIENT_SECRET,
+            "settings": {"server_url": FORGE_OIDC_ISSUER, "oauth_pkce_enabled": True},
+        }
+    }
+}
 
 # A login is unique whatever its letter case, by a constraint that these checks do not recognise.
 SILENCED_SYSTEM_CHECKS = ["auth.W004"]

@@ -4,24 +4,55 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from allauth.account.models import EmailAddress
+from django.contrib.auth.hashers import make_password
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 
+from forge.accounts import audit
 from forge.accounts.models import Membership, Organization, Owner, User
 from forge.accounts.names import clean_login
 from forge.errors import Invalid
 
+# Stands in `User.email`, which is unique, until an address is verified. No mail can reach it.
+PLACEHOLDER_DOMAIN = "noreply.invalid"
 
-def create_user(login: str, *, email: str, password: str, is_admin: bool = False) -> User:
-    user = User(
-        kind=Owner.Kind.USER, login=clean_login(login), email=_clean_email(email), is_admin=is_admin
-    )
-    user.set_password(_clean_password(password))
+
+def create_user(
+    login: str,
+    *,
+    email: str,
+    password: str | None,
+    is_admin: bool = False,
+    actor: User | None = None,
+) -> User:
+    """Make an account for an address that is vouched for, as by an administrator."""
+    user = new_user(login, email=email, password=password)
+    user.is_admin = is_admin
+    with transaction.atomic():
+        save_new_user(user, is_verified=True)
+        audit.record("user.create", user, actor=actor, email=user.email, administrator=is_admin)
+    return user
+
+
+def new_user(login: str, *, email: str, password: str | None) -> User:
+    """Check and hash, which is slow, before any transaction begins."""
+    user = User(kind=Owner.Kind.USER, login=clean_login(login), email=free_email(email))
+    user.password = make_password(None) if password is None else hashed_password(password)
+    return user
+
+
+def save_new_user(user: User, *, is_verified: bool) -> EmailAddress:
+    address = EmailAddress(email=user.email, primary=is_verified, verified=is_verified)
+    if not is_verified:
+        user.email = f"{user.login.lower()}@{PLACEHOLDER_DOMAIN}"
     with _claiming_name():
         user.save()
-        EmailAddress.objects.create(user=user, email=user.email, primary=True, verified=True)
-    return user
+        address.user = user
+        address.save()
+        if is_verified:
+            drop_claims_to(address.email)
+    return address
 
 
 def create_organization(login: str, *, owner: User, name: str = "") -> Organization:
@@ -34,23 +65,40 @@ def create_organization(login: str, *, owner: User, name: str = "") -> Organizat
     return organization
 
 
-def _clean_email(email: str) -> str:
+def clean_email(email: str) -> str:
     email = email.strip().lower()
     try:
         User._meta.get_field("email").clean(email, None)
     except ValidationError:
         raise Invalid("email", f"{email!r} is not an e-mail address.") from None
-    if EmailAddress.objects.filter(email=email).exists():
+    if not email.isprintable() or email.endswith(f"@{PLACEHOLDER_DOMAIN}"):
+        raise Invalid("email", f"{email!r} is not an address that can receive mail.")
+    return email
+
+
+def free_email(email: str) -> str:
+    """Only a verified address is taken, so nobody can hold one that is not theirs."""
+    email = clean_email(email)
+    if user_with_email(email) or User.objects.filter(email=email).exists():
         raise Invalid("email", f"Another account uses {email}.", "already_exists")
     return email
 
 
-def _clean_password(password: str) -> str:
+def user_with_email(email: str) -> User | None:
+    verified = EmailAddress.objects.filter(email=email, verified=True)
+    return User.objects.filter(pk__in=verified.values("user")).first()
+
+
+def drop_claims_to(email: str) -> None:
+    EmailAddress.objects.filter(email=email, verified=False).delete()
+
+
+def hashed_password(password: str) -> str:
     try:
         validate_password(password)
     except ValidationError as error:
         raise Invalid("password", " ".join(error.messages)) from None
-    return password
+    return make_password(password)
 
 
 @contextmanager

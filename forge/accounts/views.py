@@ -1,10 +1,10 @@
-from django.contrib import auth
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 
 from forge.accounts.first_administrator import check_setup_key, create_first_administrator
 from forge.accounts.forms import FirstAdministratorForm
+from forge.accounts.sign_in.sign_up_views import welcome
 from forge.forms import errors_on
 
 
@@ -15,6 +15,5 @@ def setup(request: HttpRequest) -> HttpResponse:
     form = FirstAdministratorForm(request.POST or None)
     if form.is_valid():
         with errors_on(form):
-            auth.login(request, create_first_administrator(key, **form.cleaned_data))
-            return redirect("dashboard")
+            return welcome(request, create_first_administrator(key, **form.cleaned_data), None)
     return render(request, "accounts/setup.html", {"form": form})

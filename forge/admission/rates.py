@@ -70,6 +70,11 @@ ANONYMOUS_PAGES = Limiter("FORGE_RATE_PAGES", "anonymous requests from this addr
 BAD_TOKENS = Limiter("FORGE_RATE_BAD_TOKENS", "bad tokens from this address")
 SIGN_IN_BY_NAME = Limiter("FORGE_RATE_SIGN_IN", "failed sign-ins to this name from this address")
 SIGN_IN_BY_ADDRESS = Limiter("FORGE_RATE_SIGN_IN_ADDRESS", "failed sign-ins from this address")
+WRONG_CODES = Limiter("FORGE_RATE_CODES", "wrong two-factor codes for this account")
+SIGN_UPS = Limiter("FORGE_RATE_SIGN_UP", "sign-ups from this address")
+MAIL_BY_CALLER = Limiter("FORGE_RATE_MAIL", "mail that you have asked for")
+MAIL_BY_RECIPIENT = Limiter("FORGE_RATE_MAIL", "mail to this e-mail address")
+INVITATIONS = Limiter("FORGE_RATE_INVITATIONS", "invitations from this account")
 
 
 def charge_sign_in(request: HttpRequest, login: str, *, failed: bool) -> None:
@@ -77,6 +82,14 @@ def charge_sign_in(request: HttpRequest, login: str, *, failed: bool) -> None:
     network = network_of(request)
     SIGN_IN_BY_NAME.charge(request, f"{network} {login.lower()}", increment=failed)
     SIGN_IN_BY_ADDRESS.charge(request, network, increment=failed)
+
+
+def charge_mail(request: HttpRequest, recipient: str) -> None:
+    """For mail that anyone can have sent to an address of their choosing."""
+    if settings.FORGE_EMAIL_URL:
+        user = caller_of(request).user
+        MAIL_BY_CALLER.charge(request, f"by {user.pk if user else network_of(request)}")
+        MAIL_BY_RECIPIENT.charge(request, f"to {recipient.strip().lower()!a}")
 
 
 def charge_anonymous_git(request: HttpRequest) -> None:

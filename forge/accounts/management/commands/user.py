@@ -2,6 +2,9 @@ from argparse import ArgumentParser
 from typing import Any
 
 from forge.accounts.actions import create_user
+from forge.accounts.models import User
+from forge.accounts.recovery import unlock
+from forge.errors import NotFound
 from forge.runtime.startup import SiteCommand
 
 
@@ -15,7 +18,24 @@ class Command(SiteCommand):
         create.add_argument("--email", required=True)
         create.add_argument("--password", required=True)
         create.add_argument("--admin", action="store_true", help="make it an administrator")
+        actions.add_parser(
+            "unlock", help="end a suspension, turn two-factor off and print a password reset link"
+        ).add_argument("name")
 
-    def handle(self, *, name: str, email: str, password: str, admin: bool, **_: Any) -> None:
+    def handle(self, *, action: str, name: str, **options: Any) -> None:
+        if action == "unlock":
+            self._unlock(name)
+        else:
+            self._create(name, **options)
+
+    def _create(self, name: str, *, email: str, password: str, admin: bool, **_: Any) -> None:
         user = create_user(name, email=email, password=password, is_admin=admin)
         self.stdout.write(f"Created the {'administrator' if admin else 'user'} {user.login}.")
+
+    def _unlock(self, name: str) -> None:
+        people = User.objects.filter(login__lower=name.strip().lower())
+        if not name.isascii() or (user := people.first()) is None:
+            raise NotFound(f"There is no user named {name!a}.")
+        link = unlock(user)
+        self.stdout.write(f"{user} is active, with two-factor off. Set a password within a day at")
+        self.stdout.write(link)

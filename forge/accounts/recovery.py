@@ -1,0 +1,93 @@
+"""Changing a password, and getting back into an account."""
+
+import re
+
+from allauth.account.adapter import get_adapter
+from allauth.account.models import EmailAddress
+from allauth.mfa.models import Authenticator
+from django.conf import settings
+from django.contrib.auth.base_user import AbstractBaseUser
+from django.contrib.auth.tokens import PasswordResetTokenGenerator
+from django.db import transaction
+
+from forge.accounts import audit
+from forge.accounts.actions import clean_email, hashed_password, user_with_email
+from forge.accounts.models import User, lock
+from forge.errors import Forbidden, NotFound
+
+
+class ResetKeys(PasswordResetTokenGenerator):
+    def _make_hash_value(self, user: AbstractBaseUser, timestamp: int) -> str:
+        """A key also ends with the account's sessions, and when its verified addresses change."""
+        verified = EmailAddress.objects.filter(user=user, verified=True).order_by("pk")
+        state = (user.get_session_auth_hash(), list(verified.values_list("pk", flat=True)))
+        return f"{super()._make_hash_value(user, timestamp)}{state}"
+
+
+def reset_link(user: User, *, actor: User | None) -> str:
+    """Return a link that sets the user's password once. Two-factor still applies after it."""
+    user = User.objects.get(pk=user.pk)
+    if user.is_bot:
+        raise Forbidden(f"{user} is a bot, and cannot sign in.")
+    if not user.is_active:
+        raise Forbidden(f"{user} is suspended. Make the account active first.")
+    audit.record("user.request_password_reset", user, actor=actor)
+    # In the query, since paths are logged.
+    return f"{settings.FORGE_URL}/account/new-password?key={user.pk}-{ResetKeys().make_token(user)}"
+
+
+@transaction.atomic
+def mail_reset_link(email: str) -> None:
+    """Say nothing of whether an account has this address."""
+    email = clean_email(email)
+    user = user_with_email(email)
+    if user and user.is_active and not user.is_bot:
+        context = {"account": user, "link": reset_link(user, actor=None)}
+        get_adapter().send_password_reset_mail(user, email, context)
+
+
+def user_to_reset(key: str) -> User:
+    people = User.objects.filter(is_active=True, is_bot=False)
+    if parts := re.fullmatch(r"([0-9]{1,18})-([0-9a-z-]+)", key.strip()):
+        user = people.filter(pk=parts[1]).first()
+        if user and ResetKeys().check_token(user, parts[2]):
+            return user
+    raise NotFound("This link has expired or has been used. Ask for a new one.")
+
+
+def reset_password(key: str, password: str) -> None:
+    user, hashed = user_to_reset(key), hashed_password(password)
+    with transaction.atomic():
+        lock(user)
+        _set_password(user_to_reset(key), hashed, "user.reset_password")
+
+
+def change_password(user: User, password: str) -> None:
+    hashed = hashed_password(password)
+    with transaction.atomic():
+        _set_password(user, hashed, "user.change_password")
+
+
+@transaction.atomic
+def remove_two_factor(user: User, *, actor: User | None) -> None:
+    lock(user)
+    removed, _ = Authenticator.objects.filter(user=user).delete()
+    if removed:
+        audit.record("two_factor.disable", user, actor=actor)
+
+
+@transaction.atomic
+def unlock(user: User) -> str:
+    """Clear whatever keeps a person out, and return a reset link."""
+    user = lock(user)
+    user.is_active = True
+    user.save(update_fields=["is_active"])
+    remove_two_factor(user, actor=None)
+    audit.record("user.unlock", user, actor=None)
+    return reset_link(user, actor=None)
+
+
+def _set_password(user: User, hashed: str, action: str) -> None:
+    user.password = hashed
+    user.save(update_fields=["password"])
+    audit.record(action, user, actor=user)

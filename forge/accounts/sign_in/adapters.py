@@ -1,0 +1,80 @@
+"""Forge's choices for django-allauth."""
+
+from typing import Any
+
+from allauth.account.adapter import DefaultAccountAdapter
+from allauth.account.internal.flows.login import get_authentication_records
+from allauth.mfa.adapter import DefaultMFAAdapter
+from django.conf import settings
+from django.http import HttpRequest
+from django.utils.http import url_has_allowed_host_and_scheme, urlencode
+
+from forge.accounts import audit
+from forge.accounts.actions import user_with_email
+from forge.accounts.models import User
+from forge.admission.rates import charge_sign_in
+from forge.errors import Forbidden
+from forge.sealing import seal, unseal
+
+
+class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
+    def is_safe_url(self, url: str) -> bool:
+        """Allow only this site. allauth would follow ALLOWED_HOSTS, which allows every host."""
+        return url_has_allowed_host_and_scheme(url, {self.request.get_host()})
+
+    def authenticate(self, request: HttpRequest, **credentials: str) -> Any:
+        name = credentials.get("email") or credentials.get("username", "")
+        charge_sign_in(request, name, failed=False)
+        user = super().authenticate(request, **credentials)
+        if user is None:
+            # A name that is nobody's may be a password in the wrong box, so it is not kept.
+            named = User.objects.filter(login__lower=name.lower()).first()
+            named = named or user_with_email(name.lower())
+            record_failure(named or "an unknown name", "password", "wrong name or password")
+        # Also for a right password: of many guesses at once, those past the limit reveal nothing.
+        charge_sign_in(request, name, failed=user is None)
+        return user
+
+    def pre_login(self, request: HttpRequest, user: User, **details: Any) -> Any:
+        if user.is_bot:
+            record_failure(user, _method(details), "bot")
+            raise Forbidden(f"{user} is a bot, and cannot sign in.")
+        if not user.is_active:
+            record_failure(user, _method(details), "suspended")
+        return super().pre_login(request, user, **details)
+
+    def post_login(self, request: HttpRequest, user: User, **details: Any) -> Any:
+        steps = get_authentication_records(request, user)
+        second = {"second_factor": step["type"] for step in steps if step["method"] == "mfa"}
+        audit.record("user.sign_in", user, actor=user, method=_method(details), **second)
+        return super().post_login(request, user, **details)
+
+    def send_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> None:
+        """allauth would name the site after the Host header, which is the caller's to choose."""
+        self.render_mail(template_prefix, email, {"site": settings.FORGE_URL, **context}).send()
+
+    def get_email_confirmation_url(self, request: HttpRequest, emailconfirmation: Any) -> str:
+        return f"{settings.FORGE_URL}/account/verify?{urlencode({'key': emailconfirmation.key})}"
+
+    def add_message(self, *args: Any, **kwargs: Any) -> None:
+        """The page's header already shows who is signed in."""
+
+
+class TwoFactorAdapter(DefaultMFAAdapter):  # type: ignore[misc]
+    def get_totp_label(self, user: User) -> str:
+        return user.login
+
+    def encrypt(self, text: str) -> str:
+        return seal(text.encode()).decode()
+
+    def decrypt(self, encrypted_text: str) -> str:
+        return unseal(encrypted_text.encode()).decode()
+
+
+def record_failure(subject: object, method: str, reason: str) -> None:
+    audit.record("user.failed_sign_in", subject, actor=None, method=method, reason=reason)
+
+
+def _method(details: dict[str, Any]) -> str:
+    """allauth carries `signal_kwargs` through the stages of a sign-in."""
+    return str((details["signal_kwargs"] or {}).get("method", "password"))

@@ -1,0 +1,118 @@
+"""Signing in through an OpenID Connect provider. allauth speaks the protocol."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NoReturn
+
+import structlog
+from allauth.account.utils import get_next_redirect_url, perform_login
+from allauth.core.exceptions import ImmediateHttpResponse
+from allauth.socialaccount.adapter import DefaultSocialAccountAdapter, get_adapter
+from allauth.socialaccount.providers.oauth2.views import OAuth2CallbackView
+from allauth.socialaccount.providers.openid_connect.views import OpenIDConnectOAuth2Adapter
+from django.conf import settings
+from django.contrib import auth
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from forge.accounts.actions import user_with_email
+from forge.accounts.models import MAX_LOGIN_LENGTH
+from forge.accounts.sign_in.adapters import record_failure
+from forge.accounts.sign_in.sign_up import Identity, hold_identity, link_identity
+from forge.database import release_connection
+from forge.errors import Forbidden, NotFound, Refusal, Unavailable
+
+log = structlog.get_logger(__name__)
+
+PROVIDER_FAILED = "The sign-in provider did not answer as it should. The server's log says how."
+
+
+@require_safe
+@never_cache
+def start(request: HttpRequest) -> Any:
+    """A link leads here. The CSP would not let a form's redirect leave the site."""
+    with _calling_the_provider():
+        provider = get_adapter().get_provider(request, settings.FORGE_OIDC_ISSUER)
+        provider.oauth2_adapter_class = Protocol
+        return provider.redirect(request, "login", get_next_redirect_url(request))
+
+
+@require_safe
+@never_cache
+def callback(request: HttpRequest) -> Any:
+    with _calling_the_provider():
+        protocol = Protocol(request, settings.FORGE_OIDC_ISSUER)
+        return OAuth2CallbackView.adapter_view(protocol)(request)
+
+
+class Protocol(OpenIDConnectOAuth2Adapter):  # type: ignore[misc]
+    def get_callback_url(self, request: HttpRequest, app: object) -> str:
+        return settings.FORGE_URL + reverse("oidc_callback")
+
+
+class ProviderAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
+    def get_requests_session(self) -> Any:
+        release_connection()
+        return super().get_requests_session()
+
+    def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> NoReturn:
+        """Take over once the provider has answered, so that accounts are made in one way."""
+        raise ImmediateHttpResponse(_admit(request, sociallogin))
+
+    def on_authentication_error(
+        self, request: HttpRequest, provider: object, exception: object = None, **_: object
+    ) -> NoReturn:
+        if exception:
+            log.warning("the OIDC provider failed", error=ascii(exception))
+            raise Unavailable(PROVIDER_FAILED)
+        if error := request.GET.get("error"):
+            log.info("the OIDC provider refused a sign-in", error=ascii(error[:100]))
+            raise Forbidden("The sign-in was cancelled, or its provider refused it.")
+        raise Refusal("This sign-in has expired, or began in another browser. Start it again.")
+
+
+def _admit(request: HttpRequest, answer: Any) -> HttpResponse:
+    identity, onward = _identity(answer), answer.get_redirect_url(request)
+    user = answer.user if answer.is_existing else user_with_email(identity.email)
+    auth.logout(request)
+    if user is None:
+        hold_identity(request, identity)
+        if onward and onward.startswith("/invitations?"):
+            return redirect(onward)
+        return redirect_to_login(onward or "/", "account_signup")
+    if user.is_active and not user.is_bot:
+        link_identity(user, identity)
+    response: HttpResponse = perform_login(
+        request, user, redirect_url=onward, signal_kwargs={"method": "oidc"}
+    )
+    return response
+
+
+def _identity(answer: Any) -> Identity:
+    email = next((each.email.lower() for each in answer.email_addresses if each.verified), None)
+    if email is None:
+        record_failure(answer.account.uid, "oidc", "no verified address")
+        raise Forbidden("The provider has not verified your e-mail address. Verify it there first.")
+    mailbox, _, domain = email.rpartition("@")
+    if settings.FORGE_OIDC_DOMAIN and domain not in settings.FORGE_OIDC_DOMAIN:
+        record_failure(email, "oidc", "another domain")
+        domains = " or ".join(settings.FORGE_OIDC_DOMAIN)
+        raise Forbidden(f"Only addresses at {domains} may sign in this way, and yours is {email}.")
+    name = re.sub(r"[^A-Za-z0-9_-]+", "-", answer.user.login.partition("@")[0] or mailbox)
+    return Identity(answer.account.uid, email, name.strip("-_")[:MAX_LOGIN_LENGTH])
+
+
+@contextmanager
+def _calling_the_provider() -> Iterator[None]:
+    if not settings.FORGE_OIDC_ISSUER:
+        raise NotFound
+    try:
+        yield
+    except (OSError, KeyError) as error:  # It is out of reach, or its answer lacks a field.
+        log.warning("the OIDC provider failed", error=ascii(error))
+        raise Unavailable(PROVIDER_FAILED) from None

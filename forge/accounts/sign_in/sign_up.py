@@ -1,0 +1,73 @@
+"""People who make their own account: on an open site, by invitation or through OIDC."""
+
+import time
+from dataclasses import asdict, dataclass
+
+from allauth.socialaccount.models import SocialAccount
+from django.conf import settings
+from django.db import transaction
+from django.http import HttpRequest
+
+from forge.accounts import audit
+from forge.accounts.actions import new_user, save_new_user
+from forge.accounts.models import User
+
+IDENTITY_KEY = "forge.identity"
+IDENTITY_SECONDS = 900
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Someone whom the OIDC provider has vouched for, with an address that it has verified."""
+
+    subject: str
+    email: str
+    suggested_login: str
+
+
+@dataclass(frozen=True)
+class Applicant:
+    """An account that has been checked, and is not yet saved."""
+
+    user: User
+    identity: Identity | None
+
+    @classmethod
+    def of(
+        cls, identity: Identity | None, login: str, email: str = "", password: str | None = None
+    ) -> "Applicant":
+        email = identity.email if identity else email
+        return cls(new_user(login, email=email, password=password), identity)
+
+
+@transaction.atomic
+def sign_up(applicant: Applicant, *, way: str, is_vouched_for: bool = False) -> User:
+    user, identity = applicant.user, applicant.identity
+    address = save_new_user(user, is_verified=is_vouched_for or identity is not None)
+    audit.record("user.sign_up", user, actor=user, email=address.email, way=way)
+    if identity:
+        link_identity(user, identity)
+    if not address.verified:
+        address.send_confirmation()
+    return user
+
+
+@transaction.atomic
+def link_identity(user: User, identity: Identity) -> None:
+    issuer = settings.FORGE_OIDC_ISSUER
+    _, is_new = SocialAccount.objects.get_or_create(
+        provider=issuer, uid=identity.subject, defaults={"user": user}
+    )
+    if is_new:
+        audit.record("user.link_identity", user, actor=user, issuer=issuer, uid=identity.subject)
+
+
+def hold_identity(request: HttpRequest, identity: Identity) -> None:
+    """Keep it while its owner chooses a name."""
+    request.session.cycle_key()
+    request.session[IDENTITY_KEY] = (asdict(identity), time.time() + IDENTITY_SECONDS)
+
+
+def held_identity(request: HttpRequest) -> Identity | None:
+    fields, until = request.session.get(IDENTITY_KEY, ({}, 0))
+    return Identity(**fields) if time.time() < until else None

@@ -1,0 +1,44 @@
+"""Turning two-factor on, and its recovery codes. `forge.accounts.recovery` turns it off."""
+
+from allauth.mfa.models import Authenticator
+from allauth.mfa.recovery_codes.internal.auth import RecoveryCodes
+from allauth.mfa.totp.internal.auth import TOTP
+from django.db import transaction
+
+from forge.accounts import audit
+from forge.accounts.models import User, lock
+from forge.errors import Conflict
+
+
+def has_two_factor(user: User) -> bool:
+    return bool(Authenticator.objects.filter(user=user, type=Authenticator.Type.TOTP).exists())
+
+
+def unused_recovery_codes(user: User) -> list[str]:
+    codes = Authenticator.objects.filter(user=user, type=Authenticator.Type.RECOVERY_CODES).first()
+    return list(codes.wrap().get_unused_codes()) if codes else []
+
+
+@transaction.atomic
+def enable_two_factor(user: User, secret: str) -> list[str]:
+    """Return the recovery codes. Sessions that began without a second factor end."""
+    user.session_epoch = lock(user).session_epoch + 1
+    if has_two_factor(user):
+        raise Conflict("Two-factor is already on.")
+    user.save(update_fields=["session_epoch"])
+    TOTP.activate(user, secret)
+    audit.record("two_factor.enable", user, actor=user)
+    return _new_codes(user)
+
+
+@transaction.atomic
+def replace_recovery_codes(user: User) -> list[str]:
+    if not has_two_factor(lock(user)):
+        raise Conflict("Two-factor is off.")
+    audit.record("two_factor.replace_recovery_codes", user, actor=user)
+    return _new_codes(user)
+
+
+def _new_codes(user: User) -> list[str]:
+    Authenticator.objects.filter(user=user, type=Authenticator.Type.RECOVERY_CODES).delete()
+    return list(RecoveryCodes.activate(user).get_unused_codes())

@@ -1,0 +1,60 @@
+"""The only code that talks to the mail server."""
+
+import json
+import smtplib
+import ssl
+from contextlib import suppress
+from functools import cached_property
+
+from django.conf import settings
+from django.core.mail import EmailMessage
+from django.core.mail.backends.smtp import EmailBackend
+
+from forge.database import release_connection
+from forge.mail.models import Message
+from forge.outbox.models import Delivery, Queue
+from forge.outbox.registry import Failed, Refused, consumer
+from forge.sealing import unseal
+
+
+class MailServer(EmailBackend):
+    @cached_property
+    def ssl_context(self) -> ssl.SSLContext:
+        context = ssl.create_default_context()
+        if settings.FORGE_OUTBOUND_CA_BUNDLE:
+            context.load_verify_locations(settings.FORGE_OUTBOUND_CA_BUNDLE)
+        return context
+
+
+@consumer("mail", queue=Queue.OUTBOUND)
+def deliver(delivery: Delivery) -> None:
+    if not settings.FORGE_EMAIL_URL:
+        raise Failed("FORGE_EMAIL_URL is not set for this worker.")
+    message = Message.objects.get(delivery=delivery)
+    mail = EmailMessage(
+        message.subject,
+        from_email=settings.FORGE_EMAIL_FROM,
+        to=[message.recipient],
+        **json.loads(unseal(message.sealed)),
+    )
+    release_connection()
+    server = MailServer(**settings.FORGE_EMAIL_URL, timeout=settings.FORGE_OUTBOUND_SECONDS)
+    try:
+        server.open()
+        server.send_messages([mail])
+    except smtplib.SMTPRecipientsRefused as error:
+        raise _answered(*next(iter(error.recipients.values()))) from None
+    except (smtplib.SMTPSenderRefused, smtplib.SMTPDataError) as error:
+        raise _answered(error.smtp_code, error.smtp_error) from None
+    except OSError as error:  # A wrong password too: it says nothing against this mail.
+        raise Failed(f"Cannot use the mail server {server.host}:{server.port}: {error!a}") from None
+    except ValueError as error:
+        raise Refused(f"This mail cannot be written: {error!a}") from None
+    finally:
+        with suppress(OSError):  # A failed goodbye is no reason to send it again.
+            server.close()
+
+
+def _answered(code: int, words: bytes | str) -> Failed:
+    text = words.decode(errors="replace") if isinstance(words, bytes) else words
+    return (Refused if code >= 500 else Failed)(f"The mail server answered {code} {text!a}.")
