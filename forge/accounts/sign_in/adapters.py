@@ -45,8 +45,9 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 
     def post_login(self, request: HttpRequest, user: User, **details: Any) -> Any:
         steps = get_authentication_records(request, user)
-        second = {"second_factor": step["type"] for step in steps if step["method"] == "mfa"}
-        audit.record("user.sign_in", user, actor=user, method=_method(details), **second)
+        second = next((step["type"] for step in steps if step["method"] == "mfa"), "none")
+        method = _method(details)
+        audit.record("user.sign_in", user, actor=user, method=method, second_factor=second)
         return super().post_login(request, user, **details)
 
     def send_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> None:
