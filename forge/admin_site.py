@@ -8,10 +8,12 @@ from django.db.models import Model
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from forge.errors import Forbidden, Unauthenticated
+from forge.errors import Forbidden, Refusal, Unauthenticated
 from forge.forms import errors_on
 
 M = TypeVar("M", bound=Model)
+
+REFUSAL = "forge.admin_refusal"
 
 
 class AdminSite(admin.AdminSite):
@@ -60,21 +62,40 @@ class ReadOnlyAdmin(KeepingAdmin[M]):
 
 
 class ActionAdmin(KeepingAdmin[M]):
-    """Adds a row through its action, as the pages and the API do, and not by saving a form."""
+    """Writes through the actions, as the pages and the API do, and not by saving a form."""
 
     creation_form: type[forms.Form]
 
     def create(self, request: HttpRequest, **values: Any) -> M:
         raise NotImplementedError
 
+    def answer_creation(self, request: HttpRequest, values: dict[str, Any]) -> HttpResponse:
+        created = self.create(request, **values)
+        self.log_addition(request, created, [{"added": {}}])
+        return self.response_add(request, created)
+
     def add_view(
         self, request: HttpRequest, form_url: str = "", extra_context: Any = None
     ) -> HttpResponse:
-        form = self.creation_form(request.POST or None)
+        form = self.creation_form(request.POST or None, initial=request.GET.dict())
         if form.is_valid():
             with errors_on(form):
-                created = self.create(request, **form.cleaned_data)
-                self.log_addition(request, created, [{"added": {}}])
-                return self.response_add(request, created)
+                return self.answer_creation(request, form.cleaned_data)
         context = {"form": form, "opts": self.opts, "title": f"Add {self.opts.verbose_name}"}
         return render(request, "admin/create.html", self.admin_site.each_context(request) | context)
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        """An action's refusal undoes the whole save, and is shown on the form as it was typed."""
+        try:
+            return super().changeform_view(request, *args, **kwargs)
+        except Refusal as error:
+            request.META[REFUSAL] = error.message
+            return super().changeform_view(request, *args, **kwargs)
+
+    def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> type[forms.ModelForm[M]]:
+        form = super().get_form(request, *args, **kwargs)
+
+        def refuse(_: forms.ModelForm[M]) -> None:
+            raise forms.ValidationError(request.META[REFUSAL])
+
+        return type(form.__name__, (form,), {"clean": refuse}) if REFUSAL in request.META else form

@@ -1,7 +1,11 @@
+from allauth.mfa.utils import is_mfa_enabled
+from django.db.models import Sum
 from django.templatetags.static import static
 
 from api.representations.common import JSON, api_url, links, node_id, page_url, timestamp
-from forge.accounts.models import Owner, User
+from forge.accounts.models import Organization, Owner, User
+
+KIB = 1024
 
 # GitHub's clients require each of these, also where Forge lacks the feature.
 OWNER_LINKS = {
@@ -22,13 +26,14 @@ def avatar_url() -> str:
 
 
 def simple_owner(owner: Owner) -> JSON:
+    user = _as_user(owner)
     url = api_url(f"users/{owner.login}")
     return {
         "login": owner.login,
         "id": owner.pk,
         "node_id": node_id(owner.kind, owner.pk),
-        "type": owner.kind,
-        "site_admin": _is_admin(owner),
+        "type": "Bot" if user and user.is_bot else owner.kind,
+        "site_admin": bool(user and user.is_admin),
         "avatar_url": avatar_url(),
         "gravatar_id": "",
         "url": url,
@@ -43,7 +48,7 @@ def simple_organization(organization: Owner) -> JSON:
         "login": organization.login,
         "id": organization.pk,
         "node_id": node_id(organization.kind, organization.pk),
-        "description": None,
+        "description": organization.bio or None,
         "avatar_url": avatar_url(),
         "url": url,
         **links(url, {name: name for name in ("events", "hooks", "issues", "repos")}),
@@ -54,10 +59,13 @@ def simple_organization(organization: Owner) -> JSON:
 def public_profile(owner: Owner) -> JSON:
     return {
         **simple_owner(owner),
-        **dict.fromkeys(("bio", "blog", "company", "email", "hireable", "location")),
+        **dict.fromkeys(("company", "email", "hireable")),
         **dict.fromkeys(("followers", "following", "public_gists"), 0),
         "name": owner.name or None,
-        "public_repos": owner.repositories.filter(is_private=False).count(),
+        "bio": owner.bio or None,
+        "blog": owner.website or None,
+        "location": owner.location or None,
+        "public_repos": _count_repositories(owner, is_private=False),
         "created_at": timestamp(owner.created_at),
         "updated_at": timestamp(owner.updated_at),
     }
@@ -73,11 +81,46 @@ def full_organization(organization: Owner) -> JSON:
     }
 
 
+def managed_organization(organization: Organization) -> JSON:
+    """With the fields that only its owners see."""
+    return {
+        **full_organization(organization),
+        **_holdings(organization),
+        "default_repository_permission": organization.base_permission,
+        "members_can_create_repositories": False,
+    }
+
+
 def own_profile(user: User) -> JSON:
     return {**public_profile(user), "email": user.email}
 
 
-def _is_admin(owner: Owner) -> bool:
+def private_profile(user: User) -> JSON:
+    return {
+        **own_profile(user),
+        **_holdings(user),
+        "two_factor_authentication": is_mfa_enabled(user),
+    }
+
+
+def _holdings(owner: Owner) -> JSON:
+    kept = owner.repositories.filter(deleted_at=None)
+    private = _count_repositories(owner, is_private=True)
+    collaborators = User.objects.filter(collaborations__repository__in=kept.filter(is_private=True))
+    return {
+        "total_private_repos": private,
+        "owned_private_repos": private,
+        "private_gists": 0,
+        "disk_usage": kept.aggregate(size=Sum("size_bytes", default=0))["size"] // KIB,
+        "collaborators": collaborators.distinct().count(),
+    }
+
+
+def _count_repositories(owner: Owner, *, is_private: bool) -> int:
+    return owner.repositories.filter(is_private=is_private, deleted_at=None).count()
+
+
+def _as_user(owner: Owner) -> User | None:
     if isinstance(owner, User):
-        return owner.is_admin
-    return owner.kind == Owner.Kind.USER and owner.user.is_admin
+        return owner
+    return owner.user if owner.kind == Owner.Kind.USER else None

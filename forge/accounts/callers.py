@@ -43,6 +43,11 @@ class Caller:
             raise Forbidden(f"This token lacks the {scope.value} scope.")
         return self.user
 
+    def require_administrator(self) -> User:
+        if not self.require().is_admin:
+            raise Forbidden("Only an administrator of the site may do this.")
+        return self.require(Scope.ADMIN)
+
 
 def caller_of(request: HttpRequest) -> Caller:
     if "forge.caller" not in request.META:

@@ -30,3 +30,19 @@ class TokenForm(Form):
         widget=forms.CheckboxSelectMultiple,
         error_messages={"required": "Choose at least one scope."},
     )
+    repository = forms.CharField(
+        label="Only this repository",
+        max_length=255,
+        required=False,
+        help_text="Optional. Elsewhere the token then sees only what is public.",
+        widget=forms.TextInput({"placeholder": "OWNER/REPO"}),
+    )
+
+
+class ProfileForm(Form):
+    name = forms.CharField(label="Display name", max_length=255, required=False)
+    bio = forms.CharField(max_length=255, required=False)
+    location = forms.CharField(max_length=255, required=False)
+    website = forms.CharField(
+        max_length=255, required=False, widget=forms.TextInput({"inputmode": "url"})
+    )

@@ -1,3 +1,5 @@
+from collections.abc import Mapping
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -6,23 +8,40 @@ from django.views.decorators.http import require_POST
 
 from forge.accounts.callers import caller_of
 from forge.accounts.forms import TokenForm
+from forge.accounts.models import User
+from forge.accounts.paging import page_of
+from forge.accounts.token_limits import with_repository_names
 from forge.accounts.tokens import create_token, revoke_token
+from forge.forms import errors_on
 
 
 @never_cache
 def tokens(request: HttpRequest) -> HttpResponse:
-    user = caller_of(request).require()
-    form, secret = TokenForm(request.POST or None), None
-    if form.is_valid():
-        # The secret is in this answer alone: a redirect would have to store it somewhere.
-        form, secret = TokenForm(), create_token(user, **form.cleaned_data)
-    context = {"form": form, "secret": secret, "tokens": user.tokens.order_by("-id")}
-    return render(request, "accounts/tokens.html", context)
+    return render_tokens(request, caller_of(request).require(), "accounts/tokens.html", {})
 
 
 @require_POST
 def revoke(request: HttpRequest, token_id: int) -> HttpResponse:
-    token = get_object_or_404(caller_of(request).require().tokens, pk=token_id)
-    revoke_token(token)
-    messages.success(request, f"The token “{token.name}” is revoked.")
+    revoke_from(request, caller_of(request).require(), token_id)
     return redirect("tokens")
+
+
+def render_tokens(
+    request: HttpRequest, holder: User, template: str, context: Mapping[str, object]
+) -> HttpResponse:
+    """List and make the tokens of the caller, or of a bot that the caller manages."""
+    actor = caller_of(request).require()
+    form, secret = TokenForm(request.POST or None), None
+    if form.is_valid():
+        with errors_on(form):
+            # The secret is in this answer alone: a redirect would have to store it somewhere.
+            form, secret = TokenForm(), create_token(holder, **form.cleaned_data, actor=actor)
+    page = page_of(request, holder.tokens.order_by("-id"))
+    listing = {"page": page, "tokens": with_repository_names(actor, page)}
+    return render(request, template, {**context, **listing, "form": form, "secret": secret})
+
+
+def revoke_from(request: HttpRequest, holder: User, token_id: int) -> None:
+    token = get_object_or_404(holder.tokens, pk=token_id)
+    revoke_token(token, actor=caller_of(request).require())
+    messages.success(request, f"The token “{token.name}” is revoked.")

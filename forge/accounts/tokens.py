@@ -7,32 +7,57 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import timedelta
 
-from django.db import DatabaseError
+from django.db import DatabaseError, transaction
 from django.utils import timezone
 
-from forge.accounts.models import Scope, Token, User
-from forge.errors import BadCredentials
+from forge.accounts import audit
+from forge.accounts.models import Scope, Token, User, lock
+from forge.accounts.token_limits import repository_id_for
+from forge.errors import BadCredentials, Invalid
 
 # The prefix lets people and secret scanners recognise a token.
 SECRET_PATTERN = re.compile(r"forge_[0-9a-f]{40}")
 LAST_USE_PRECISION = timedelta(hours=1)
 
 
-def create_token(user: User, *, name: str, scopes: Iterable[str], days: int | None) -> str:
-    """Return the new token's secret, which cannot be seen again."""
+@transaction.atomic
+def create_token(
+    user: User,
+    *,
+    name: str,
+    scopes: Iterable[str],
+    days: int | None,
+    repository: str = "",
+    actor: User | None = None,
+) -> str:
+    """Return the new token's secret, which cannot be seen again.
+
+    `repository` is the OWNER/REPO to limit it to, among those that its maker can see.
+    """
+    repository_id = repository_id_for(actor or user, repository)
+    if not lock(user).is_active:
+        raise Invalid("user", f"{user} is suspended. Reinstate the account first.")
     secret = f"forge_{secrets.token_hex(20)}"
-    Token.objects.create(
+    token = Token.objects.create(
         user=user,
         name=name,
         digest=_digest(secret),
         scopes=sorted({Scope(scope).value for scope in scopes}),
+        repository_id=repository_id,
         expires_at=timezone.now() + timedelta(days=days) if days else None,
+    )
+    limit = {"repository": repository.strip()} if repository_id else {}
+    audit.record(
+        "token.create", user, actor=actor, name=name, scopes=", ".join(token.scopes), **limit
     )
     return secret
 
 
-def revoke_token(token: Token) -> None:
-    token.delete()
+@transaction.atomic
+def revoke_token(token: Token, *, actor: User | None = None) -> None:
+    revoked, _ = Token.objects.filter(pk=token.pk).delete()
+    if revoked:
+        audit.record("token.revoke", token.user, actor=actor, name=token.name)
 
 
 def use_token(secret: str) -> Token:

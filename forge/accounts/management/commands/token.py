@@ -19,11 +19,17 @@ class Command(SiteCommand):
         create.add_argument(
             "--days", type=int, default=365, help="until it expires (default 365; 0 for never)"
         )
+        create.add_argument(
+            "--repository", default="", metavar="OWNER/REPO", help="limit it to this repository"
+        )
 
-    def handle(self, *, name: str, days: int, **_: Any) -> None:
+    def handle(self, *, name: str, days: int, repository: str, **_: Any) -> None:
         if not 0 <= days <= MAX_DAYS:
             raise Refusal(f"--days takes a number from 0 to {MAX_DAYS}.")
         user = User.objects.filter(login__lower=name.strip().lower()).first()
         if user is None:
             raise NotFound(f"There is no user named {name!r}. Make one with `forge user create`.")
-        self.stdout.write(create_token(user, name="command line", scopes=Scope.values, days=days))
+        secret = create_token(
+            user, name="command line", scopes=Scope.values, days=days, repository=repository
+        )
+        self.stdout.write(secret)

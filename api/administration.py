@@ -1,0 +1,72 @@
+"""GitHub Enterprise's endpoints for the site's administrators."""
+
+import secrets
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from api.base import Endpoint
+from api.representations.owners import simple_organization, simple_owner
+from api.users import named_as
+from forge.accounts.administration import add_user, reinstate, set_administrator, suspend
+from forge.accounts.organizations.actions import found_organization
+from forge.accounts.profiles import find_user, user_known_as
+
+
+class NewUserFields(serializers.Serializer[Any]):
+    login = serializers.CharField()
+    email = serializers.CharField()
+    suspended = serializers.BooleanField(default=False)
+    # Without one, the user sets their own through a reset link.
+    password = serializers.CharField(default=secrets.token_urlsafe, trim_whitespace=False)
+
+
+class NewOrganizationFields(serializers.Serializer[Any]):
+    login = serializers.CharField()
+    admin = serializers.CharField()
+    profile_name = serializers.CharField(source="name", default="", allow_blank=True)
+
+
+class NewUser(Endpoint):
+    def post(self, request: Request) -> Response:
+        actor, fields = self.caller.require_administrator(), self.read(NewUserFields)
+        is_suspended = fields.pop("suspended")
+        user = add_user(**fields, actor=actor)
+        if is_suspended:
+            suspend(user, actor=actor)
+        return Response(simple_owner(user), status=201)
+
+
+class NewOrganization(Endpoint):
+    def post(self, request: Request) -> Response:
+        actor, fields = self.caller.require_administrator(), self.read(NewOrganizationFields)
+        with named_as(user="admin", role="admin", name="profile_name"):
+            owner = user_known_as(fields.pop("admin"))
+            organization = found_organization(**fields, owner=owner, actor=actor)
+        return Response(simple_organization(organization), status=201)
+
+
+class Suspension(Endpoint):
+    def put(self, request: Request, login: str) -> Response:
+        actor = self.caller.require_administrator()
+        suspend(find_user(login), actor=actor)
+        return Response(status=204)
+
+    def delete(self, request: Request, login: str) -> Response:
+        actor = self.caller.require_administrator()
+        reinstate(find_user(login), actor=actor)
+        return Response(status=204)
+
+
+class SiteAdministrator(Endpoint):
+    def put(self, request: Request, login: str) -> Response:
+        actor = self.caller.require_administrator()
+        set_administrator(find_user(login), is_admin=True, actor=actor)
+        return Response(status=204)
+
+    def delete(self, request: Request, login: str) -> Response:
+        actor = self.caller.require_administrator()
+        set_administrator(find_user(login), is_admin=False, actor=actor)
+        return Response(status=204)

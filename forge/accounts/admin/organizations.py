@@ -1,0 +1,130 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from forge.accounts.callers import caller_of
+from forge.accounts.models import Membership, Organization, Team, TeamMember, User
+from forge.accounts.organizations import members, teams
+from forge.accounts.organizations.actions import edit_organization, found_organization
+from forge.admin_site import ActionAdmin
+
+
+class NewOrganizationForm(forms.Form):
+    login = forms.CharField()
+    name = forms.CharField(label="Display name", max_length=255, required=False)
+    owner = forms.ModelChoiceField(
+        User.objects.filter(is_active=True, is_bot=False).order_by("login")
+    )
+
+
+class OrganizationForm(forms.ModelForm[Organization]):
+    website = forms.CharField(required=False)
+    base_permission = forms.ChoiceField(choices=Organization.Permission.choices, required=False)
+
+
+class MembershipInline(admin.TabularInline[Membership, Organization]):
+    model = Membership
+    fk_name = "organization"
+    autocomplete_fields = ["user"]
+    extra = 1
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Membership]:
+        return super().get_queryset(request).select_related("user", "organization")
+
+
+@admin.register(Organization)
+class OrganizationAdmin(ActionAdmin[Organization]):
+    list_display = ["login", "name", "base_permission", "created_at"]
+    search_fields = ["login", "name"]
+    ordering = ["login"]
+    form = OrganizationForm
+    fields = ["login", "name", "bio", "location", "website", "base_permission", "created_at"]
+    readonly_fields = ["login", "created_at"]
+    inlines = [MembershipInline]
+    view_on_site = False
+    creation_form = NewOrganizationForm
+
+    def create(self, request: HttpRequest, **values: Any) -> Organization:
+        return found_organization(**values, actor=caller_of(request).require())
+
+    def save_model(self, request: HttpRequest, obj: Organization, form: Any, change: bool) -> None:
+        values = {field: getattr(obj, field) for field in form.changed_data}
+        edit_organization(obj, **values, actor=caller_of(request).require())
+
+    def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
+        organization, actor = form.instance, caller_of(request).require()
+        before = {row.pk: row.user for row in organization.members.select_related("user")}
+        kept = formset.save(commit=False)
+        replaced = [row for row in kept if before.get(row.pk, row.user) != row.user]
+        # New owners come first, so that one save can hand the organisation over.
+        for row in sorted(kept, key=lambda row: not row.is_owner):
+            members.set_member(organization, row.user, is_owner=row.is_owner, actor=actor)
+        for user in {before[row.pk] for row in [*replaced, *formset.deleted_objects]}:
+            if all(row.user != user for row in kept):
+                members.remove_member(organization, user, actor=actor)
+
+
+class NewTeamForm(forms.Form):
+    organization = forms.ModelChoiceField(
+        Organization.objects.order_by("login"), label="Organisation"
+    )
+    name = forms.CharField()
+    description = forms.CharField(required=False)
+
+
+class TeamMemberInline(admin.TabularInline[TeamMember, Team]):
+    model = TeamMember
+    extra = 1
+
+    def has_change_permission(self, request: HttpRequest, obj: Team | None = None) -> bool:
+        return False
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[TeamMember]:
+        related = ("team__organization", "membership__user", "membership__organization")
+        return super().get_queryset(request).select_related(*related)
+
+    def get_formset(self, request: HttpRequest, obj: Team | None = None, **kwargs: Any) -> Any:
+        formset: Any = super().get_formset(request, obj, **kwargs)
+        if obj:
+            choices = obj.organization.members.select_related("user").order_by("user__login")
+            formset.form.base_fields["membership"].queryset = choices
+        return formset
+
+
+@admin.register(Team)
+class TeamAdmin(ActionAdmin[Team]):
+    list_display = ["__str__", "name", "description"]
+    list_select_related = ["organization"]
+    search_fields = ["name", "organization__login"]
+    ordering = ["organization__login", "slug"]
+    fields = ["organization", "slug", "name", "description"]
+    readonly_fields = ["organization", "slug"]
+    inlines = [TeamMemberInline]
+    view_on_site = False
+    creation_form = NewTeamForm
+
+    def has_delete_permission(self, request: HttpRequest, obj: Team | None = None) -> bool:
+        return True
+
+    def create(self, request: HttpRequest, **values: Any) -> Team:
+        return teams.create_team(**values, actor=caller_of(request).require())
+
+    def save_model(self, request: HttpRequest, obj: Team, form: Any, change: bool) -> None:
+        teams.edit_team(obj, **form.cleaned_data, actor=caller_of(request).require())
+
+    def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
+        actor, added = caller_of(request).require(), formset.save(commit=False)
+        for row in formset.deleted_objects:
+            teams.remove_from_team(form.instance, row.membership.user, actor=actor)
+        for row in added:
+            teams.add_to_team(form.instance, row.membership.user, actor=actor)
+
+    def delete_model(self, request: HttpRequest, obj: Team) -> None:
+        teams.delete_team(obj, actor=caller_of(request).require())
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Team]) -> None:
+        for team in queryset:
+            self.delete_model(request, team)

@@ -1,0 +1,119 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import URLPattern, path
+from django.views.decorators.http import require_POST
+
+from forge.accounts import administration
+from forge.accounts.admin.secret import show_once
+from forge.accounts.bots import create_bot
+from forge.accounts.callers import caller_of
+from forge.accounts.models import Bot, Organization, Owner, User
+from forge.accounts.profiles import edit_profile
+from forge.accounts.recovery import remove_two_factor, reset_link
+from forge.admin_site import ActionAdmin, ReadOnlyAdmin
+
+
+@admin.register(Owner)
+class OwnerAdmin(ReadOnlyAdmin[Owner]):
+    list_display = ["login", "kind", "created_at"]
+    search_fields = ["login"]
+    ordering = ["login"]
+
+
+class AccountAdmin(ActionAdmin[User]):
+    search_fields = ["login", "email", "name"]
+    ordering = ["login"]
+    change_form_template = "admin/account.html"
+    view_on_site = False
+
+    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+        actor, changed = caller_of(request).require(), form.changed_data
+        if "is_admin" in changed:
+            administration.set_administrator(obj, is_admin=obj.is_admin, actor=actor)
+        if "is_active" in changed:
+            action = administration.reinstate if obj.is_active else administration.suspend
+            action(obj, actor=actor)
+        if "has_priority" in changed:
+            administration.set_priority(obj, has_priority=obj.has_priority, actor=actor)
+        if "name" in changed:
+            edit_profile(obj, name=obj.name)
+
+
+class NewUserForm(forms.Form):
+    login = forms.CharField()
+    email = forms.EmailField(label="E-mail address")
+    password = forms.CharField(strip=False, widget=forms.PasswordInput)
+    is_admin = forms.BooleanField(label="Administrator", required=False)
+
+
+@admin.register(User)
+class UserAdmin(AccountAdmin):
+    list_display = ["login", "email", "is_admin", "is_active", "is_bot", "last_login"]
+    list_filter = ["is_admin", "is_active", "is_bot"]
+    readonly_fields = ["login", "email", "created_at", "last_login"]
+    fields = [
+        "login",
+        "email",
+        "name",
+        "is_admin",
+        "is_active",
+        "has_priority",
+        "created_at",
+        "last_login",
+    ]
+    creation_form = NewUserForm
+
+    def create(self, request: HttpRequest, **values: Any) -> User:
+        return administration.add_user(**values, actor=caller_of(request).require())
+
+    def get_urls(self) -> list[URLPattern]:
+        views = {"reset-link": self.show_reset_link, "remove-two-factor": self.end_two_factor}
+        ours = [
+            path(f"<int:user_id>/{name}/", self.admin_site.admin_view(require_POST(view)))
+            for name, view in views.items()
+        ]
+        return [*ours, *super().get_urls()]
+
+    def show_reset_link(self, request: HttpRequest, user_id: int) -> HttpResponse:
+        user = get_object_or_404(User, pk=user_id, is_bot=False, is_active=True)
+        link = reset_link(user, actor=caller_of(request).require())
+        note = f"Give this link to {user} alone. It sets a new password, once."
+        return show_once(self, request, f"Password reset for {user}", note, link)
+
+    def end_two_factor(self, request: HttpRequest, user_id: int) -> HttpResponse:
+        user = get_object_or_404(User, pk=user_id, is_bot=False)
+        remove_two_factor(user, actor=caller_of(request).require())
+        self.message_user(request, f"{user} no longer has two-factor authentication.")
+        return redirect("admin:accounts_user_change", user.pk)
+
+
+class NewBotForm(forms.Form):
+    login = forms.CharField()
+    name = forms.CharField(label="Display name", required=False)
+    organization = forms.ModelChoiceField(
+        Organization.objects.order_by("login"),
+        label="Organisation",
+        required=False,
+        help_text="Optional. The bot joins it, and its owners manage the bot.",
+    )
+
+
+@admin.register(Bot)
+class BotAdmin(AccountAdmin):
+    list_display = ["login", "name", "managed_by", "is_active", "has_priority"]
+    list_filter = ["is_active"]
+    list_select_related = ["managed_by"]
+    readonly_fields = ["login", "managed_by", "created_at"]
+    fields = ["login", "managed_by", "name", "is_active", "has_priority", "created_at"]
+    creation_form = NewBotForm
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
+        return super().get_queryset(request).filter(is_bot=True)
+
+    def create(self, request: HttpRequest, **values: Any) -> User:
+        return create_bot(**values, actor=caller_of(request).require())

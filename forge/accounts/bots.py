@@ -1,0 +1,38 @@
+"""Accounts that hold a machine's tokens, so that these outlast whoever set the machine up."""
+
+from django.db import IntegrityError, transaction
+
+from forge.accounts import audit
+from forge.accounts.models import Bot, Organization, Owner, User
+from forge.accounts.names import clean_login
+from forge.accounts.organizations.members import add_member
+from forge.accounts.profiles import clean_line
+from forge.errors import Invalid
+
+# A commit needs an address. No mail can reach this domain, so nobody can claim a bot by one.
+EMAIL_DOMAIN = "bots.invalid"
+
+
+@transaction.atomic
+def create_bot(
+    login: str, *, actor: User, organization: Organization | None = None, name: str = ""
+) -> Bot:
+    """The organisation's owners manage it. Without one, only the site's administrators do."""
+    login = clean_login(login)
+    bot = Bot(
+        kind=Owner.Kind.USER,
+        login=login,
+        name=clean_line(Owner, "name", name),
+        email=f"{login.lower()}@{EMAIL_DOMAIN}",
+        is_bot=True,
+        managed_by=organization,
+    )
+    bot.set_unusable_password()
+    try:
+        bot.save()
+    except IntegrityError:
+        raise Invalid("login", f"The name {login} is taken.", "already_exists") from None
+    audit.record("bot.create", bot, actor=actor)
+    if organization:
+        add_member(organization, bot, actor=actor)
+    return bot

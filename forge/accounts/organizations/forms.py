@@ -1,0 +1,47 @@
+from django import forms
+
+from forge.accounts.forms import ProfileForm
+from forge.accounts.models import Organization
+from forge.forms import Form
+
+
+class NewOwnerForm(Form):
+    """For an organisation or a bot."""
+
+    login = forms.CharField(label="Name", help_text="Letters, digits, hyphens and underscores.")
+    name = forms.CharField(label="Display name", required=False, help_text="Optional.")
+
+
+class OrganizationForm(ProfileForm):
+    bio = forms.CharField(label="Description", max_length=255, required=False)
+    base_permission = forms.ChoiceField(
+        choices=Organization.Permission.choices,
+        widget=forms.RadioSelect,
+        help_text="What every member may do. Teams and collaborators can be given more.",
+    )
+
+
+class PersonForm(Form):
+    user = forms.CharField(
+        label="User name or e-mail address", widget=forms.TextInput({"autocomplete": "off"})
+    )
+
+
+class RoleForm(Form):
+    role = forms.ChoiceField(
+        choices=[
+            ("member", "Member: has the base permission, and what their teams are given"),
+            ("owner", "Owner: administers the organisation and all its repositories"),
+        ],
+        initial="member",
+        widget=forms.RadioSelect,
+    )
+
+
+class MemberForm(RoleForm, PersonForm):
+    pass
+
+
+class TeamForm(Form):
+    name = forms.CharField(max_length=100)
+    description = forms.CharField(max_length=255, required=False)

@@ -1,0 +1,88 @@
+from django.contrib import messages
+from django.db.models import Count
+from django.db.models.functions import Lower
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from forge.accounts.callers import caller_of
+from forge.accounts.organizations.access import (
+    find_membership,
+    find_team,
+    organization_for_member,
+    organization_for_owner,
+)
+from forge.accounts.organizations.forms import PersonForm, TeamForm
+from forge.accounts.organizations.teams import (
+    add_to_team,
+    create_team,
+    delete_team,
+    edit_team,
+    remove_from_team,
+)
+from forge.accounts.paging import page_of
+from forge.accounts.profiles import user_known_as
+from forge.forms import errors_on
+
+
+def teams(request: HttpRequest, owner: str) -> HttpResponse:
+    organization = organization_for_member(caller_of(request), owner)
+    page = page_of(request, organization.teams.annotate(size=Count("members")).order_by("slug"))
+    return render(request, "organizations/teams.html", {"owner": organization, "page": page})
+
+
+def new(request: HttpRequest, owner: str) -> HttpResponse:
+    caller = caller_of(request)
+    organization = organization_for_owner(caller, owner)
+    form = TeamForm(request.POST or None)
+    if form.is_valid():
+        with errors_on(form):
+            return redirect(create_team(organization, **form.cleaned_data, actor=caller.require()))
+    return render(request, "organizations/team_form.html", {"owner": organization, "form": form})
+
+
+def detail(request: HttpRequest, owner: str, slug: str) -> HttpResponse:
+    caller = caller_of(request)
+    team = find_team(organization_for_member(caller, owner), slug)
+    if request.method == "POST":
+        organization_for_owner(caller, owner)
+    form = PersonForm(request.POST or None)
+    if form.is_valid():
+        with errors_on(form):
+            add_to_team(team, user_known_as(form.cleaned_data["user"]), actor=caller.require())
+            return redirect(team)
+    members = team.organization.members.filter(places__team=team).select_related("user")
+    page = page_of(request, members.order_by(Lower("user__login")))
+    context = {"owner": team.organization, "team": team, "page": page, "form": form}
+    return render(request, "organizations/team.html", context)
+
+
+def edit(request: HttpRequest, owner: str, slug: str) -> HttpResponse:
+    caller = caller_of(request)
+    team = find_team(organization_for_owner(caller, owner), slug)
+    initial = {"name": team.name, "description": team.description}
+    form = TeamForm(request.POST or None, initial=initial)
+    if form.is_valid():
+        with errors_on(form):
+            return redirect(edit_team(team, **form.cleaned_data, actor=caller.require()))
+    context = {"owner": team.organization, "team": team, "form": form}
+    return render(request, "organizations/team_form.html", context)
+
+
+@require_POST
+def delete(request: HttpRequest, owner: str, slug: str) -> HttpResponse:
+    caller = caller_of(request)
+    team = find_team(organization_for_owner(caller, owner), slug)
+    delete_team(team, actor=caller.require())
+    messages.success(request, f"The team {team.name} is deleted.")
+    return redirect("teams", team.organization)
+
+
+@require_POST
+def remove(request: HttpRequest, owner: str, slug: str, login: str) -> HttpResponse:
+    caller = caller_of(request)
+    team = find_team(organization_for_owner(caller, owner), slug)
+    user = find_membership(team.organization, login).user
+    remove_from_team(team, user, actor=caller.require())
+    messages.success(request, f"{user} is no longer in {team.name}.")
+    return redirect(team)

@@ -1,0 +1,56 @@
+"""An organisation's beginning and its settings, and a user's list of their own."""
+
+from django.contrib import messages
+from django.db.models.functions import Lower
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from forge.accounts.callers import caller_of
+from forge.accounts.organizations.access import organization_for_member, organization_for_owner
+from forge.accounts.organizations.actions import edit_organization, found_organization
+from forge.accounts.organizations.forms import NewOwnerForm, OrganizationForm
+from forge.accounts.organizations.members import remove_member
+from forge.accounts.paging import page_of
+from forge.errors import Forbidden
+from forge.forms import errors_on
+
+
+def new(request: HttpRequest) -> HttpResponse:
+    user = caller_of(request).require()
+    form = NewOwnerForm(request.POST or None)
+    if form.is_valid():
+        with errors_on(form):
+            return redirect(found_organization(**form.cleaned_data, owner=user, actor=user))
+    return render(request, "organizations/new.html", {"form": form})
+
+
+def own(request: HttpRequest) -> HttpResponse:
+    memberships = caller_of(request).require().memberships.select_related("organization")
+    page = page_of(request, memberships.order_by(Lower("organization__login")))
+    return render(request, "accounts/organizations.html", {"page": page})
+
+
+@require_POST
+def leave(request: HttpRequest, owner: str) -> HttpResponse:
+    caller = caller_of(request)
+    organization, user = organization_for_member(caller, owner), caller.require()
+    try:
+        remove_member(organization, user, actor=user)
+        messages.success(request, f"You have left {organization}.")
+    except Forbidden as error:
+        messages.error(request, error.message)
+    return redirect("organizations")
+
+
+def settings(request: HttpRequest, owner: str) -> HttpResponse:
+    caller = caller_of(request)
+    organization = organization_for_owner(caller, owner)
+    initial = {field: getattr(organization, field) for field in OrganizationForm.base_fields}
+    form = OrganizationForm(request.POST or None, initial=initial)
+    if form.is_valid():
+        with errors_on(form):
+            edit_organization(organization, **form.cleaned_data, actor=caller.require())
+            messages.success(request, "The settings are saved.")
+            return redirect("organization_settings", organization)
+    return render(request, "organizations/general.html", {"owner": organization, "form": form})
