@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from api.base import Endpoint
 from api.members import page_of_members
 from api.paging import page_of
-from api.representations.teams import full_team, simple_team, team_membership_body
+from api.representations.teams import full_team, simple_team, team_membership_body, with_counts
 from forge.accounts.models import Scope, Team
 from forge.accounts.organizations import teams
 from forge.accounts.organizations.access import (
@@ -61,7 +61,7 @@ class Teams(Endpoint):
 class OwnTeams(Endpoint):
     def get(self, request: Request) -> Response:
         rows = Team.objects.filter(members__membership__user=self.caller.require(Scope.READ))
-        return page_of(request, rows.select_related("organization").order_by("pk"), full_team)
+        return page_of(request, with_counts(rows).order_by("pk"), full_team)
 
 
 class TeamEndpoint(Endpoint):

@@ -56,7 +56,9 @@ def simple_organization(organization: Owner) -> JSON:
     }
 
 
-def public_profile(owner: Owner) -> JSON:
+def public_profile(owner: Owner, public_repos: int | None = None) -> JSON:
+    if public_repos is None:
+        public_repos = _count_repositories(owner, is_private=False)
     return {
         **simple_owner(owner),
         **dict.fromkeys(("company", "email", "hireable")),
@@ -65,16 +67,16 @@ def public_profile(owner: Owner) -> JSON:
         "bio": owner.bio or None,
         "blog": owner.website or None,
         "location": owner.location or None,
-        "public_repos": _count_repositories(owner, is_private=False),
+        "public_repos": public_repos,
         "created_at": timestamp(owner.created_at),
         "updated_at": timestamp(owner.updated_at),
     }
 
 
-def full_organization(organization: Owner) -> JSON:
+def full_organization(organization: Owner, public_repos: int | None = None) -> JSON:
     lacking = {"has_organization_projects": False, "has_repository_projects": False}
     return {
-        **public_profile(organization),
+        **public_profile(organization, public_repos),
         **simple_organization(organization),
         **lacking,
         "archived_at": None,

@@ -1,4 +1,7 @@
+from typing import Any
 from urllib.parse import quote
+
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
 
 from api.representations.common import JSON, api_url, node_id, page_url, timestamp
 from api.representations.owners import full_organization, simple_organization, simple_owner
@@ -28,12 +31,33 @@ def simple_team(team: Team) -> JSON:
     }
 
 
+def with_counts(teams: QuerySet[Team]) -> QuerySet[Team]:
+    """Fetch teams with all that `full_team` needs, in one query."""
+
+    def count(relation: str, **conditions: object) -> Subquery:
+        own = Team.objects.filter(pk=OuterRef("pk"))
+        return Subquery(own.annotate(n=Count(relation, filter=Q(**conditions))).values("n"))
+
+    return teams.select_related("organization").annotate(
+        members_count=count("members"),
+        repos_count=count("grants", grants__repository__deleted_at=None),
+        public_repos=count(
+            "organization__repositories",
+            organization__repositories__is_private=False,
+            organization__repositories__deleted_at=None,
+        ),
+    )
+
+
 def full_team(team: Team) -> JSON:
+    counted: Any = team
+    if not hasattr(team, "members_count"):
+        counted = with_counts(Team.objects.all()).get(pk=team.pk)
     return {
         **simple_team(team),
-        "members_count": team.members.count(),
-        "repos_count": team.grants.filter(repository__deleted_at=None).count(),
-        "organization": full_organization(team.organization),
+        "members_count": counted.members_count,
+        "repos_count": counted.repos_count,
+        "organization": full_organization(team.organization, counted.public_repos),
         "created_at": timestamp(team.created_at),
         "updated_at": timestamp(team.updated_at),
     }

@@ -1,11 +1,16 @@
+import re
+
 import pytest
+from allauth.mfa.totp.internal.auth import TOTP, generate_totp_secret
 from django.apps import apps
 from django.contrib import admin
 
-from forge.accounts.models import Organization, User
+from forge.accounts.actions import create_organization
+from forge.accounts.models import AuditEntry, Bot, Organization, Team, TeamMember, Token, User
 from forge.outbox.models import Event
 from repos.refs.models import Ref, RefLogEntry
 from repos.repositories.models import Role
+from tests.support.audit import audited
 from tests.support.checks import events
 from tests.support.clones import refs_at
 from tests.support.people import PASSWORD, unique
@@ -40,7 +45,7 @@ def test_every_model_has_working_pages(hook, administrator):
             assert administrator.pages.get(f"{url_of(model)}{row.pk}/change/").status_code == 200
 
 
-@pytest.mark.parametrize("model", [Ref, RefLogEntry, Event])
+@pytest.mark.parametrize("model", [Ref, RefLogEntry, Event, AuditEntry])
 def test_refs_logs_and_events_are_read_only(work, administrator, model):
     row = model.objects.last()
     for path in ("add/", f"{row.pk}/change/", f"{row.pk}/delete/"):
@@ -100,3 +105,79 @@ def test_an_administrator_gives_a_role_and_changes_visibility(
     work.git("push", teammate.url(repository), "main:refs/heads/theirs")
     assert [e["is_private"] for e in events(repository, "repository.visibility_changed")] == [False]
     assert [e["before"] for e in events(repository, "repository.edited")] == [""]
+
+
+def test_suspending_in_the_panel_ends_sessions_and_tokens_and_is_logged(administrator, owner):
+    path, pages = f"{url_of(User)}{owner.user.pk}/change/", administrator.pages
+    assert owner.pages.get("/new").status_code == 200
+    pages.submit(path, {"has_priority": "on", "name": "Gone"})
+    pages.submit(path, {"has_priority": "on", "name": "Back", "is_active": "on", "is_admin": "on"})
+
+    user = User.objects.get(pk=owner.user.pk)
+    assert (user.name, user.is_active, user.is_admin, user.has_priority) == ("Back", *[True] * 3)
+    assert owner.pages.get("/new").status_code == 302
+    assert owner.api.get("/user").status_code == 401
+    log = pages.get(url_of(AuditEntry), params={"q": owner.login, "action": "user.suspend"}).text
+    assert "1 result" in log
+    assert f'field-actor nowrap">{administrator.login}<' in log
+
+
+def test_an_administrator_gets_a_reset_link_for_someone_locked_out(administrator, owner, anonymous):
+    base = f"{url_of(User)}{owner.user.pk}"
+    assert administrator.pages.get(f"{base}/reset-link/").status_code == 405
+    assert owner.pages.submit(f"{base}/reset-link/", form_at="/new").status_code == 403
+    page = administrator.pages.submit(f"{base}/reset-link/", form_at=f"{base}/change/").text
+    link = re.search(r">(http\S+)</textarea>", page)[1]
+    assert 'type="password"' in anonymous.get(link, follow_redirects=True).text
+
+    TOTP.activate(owner.user, generate_totp_secret())
+    administrator.pages.submit(f"{base}/remove-two-factor/", form_at="/new")
+    assert owner.api.get("/user").json()["two_factor_authentication"] is False
+
+
+def test_the_panel_hands_an_organisation_over_but_leaves_none_without_an_owner(
+    administrator, owner, teammate
+):
+    organization = create_organization(unique("org"), owner=owner.user)
+    path = f"{url_of(Organization)}{organization.pk}/change/"
+    first = organization.members.get()
+    form = inline("members", id=first.pk, user=owner.user.pk, is_owner="on", DELETE="on")
+    form |= {"members-INITIAL_FORMS": 1, "name": "Typed"}
+
+    refused = administrator.pages.submit(path, form).text
+    assert "last active owner" in refused
+    assert 'value="Typed"' in refused
+    assert Organization.objects.get(pk=organization.pk).name == ""
+
+    heir = {"members-1-user": teammate.user.pk, "members-1-is_owner": "on"}
+    administrator.pages.submit(path, form | heir | {"members-TOTAL_FORMS": 2})
+    assert list(organization.members.values_list("user", "is_owner")) == [(teammate.user.pk, True)]
+    assert audited(organization) == ["org.add_member", "org.remove_member"]
+
+
+def test_an_administrator_makes_a_bot_its_token_and_its_team(administrator, owner, anonymous):
+    pages, login = administrator.pages, unique("ci")
+    organization = create_organization(unique("org"), owner=owner.user)
+    pages.submit(url_of(Bot) + "add/", {"login": login, "organization": organization.pk})
+    bot = organization.bots.get()
+    promotion = {"is_active": "on", "is_admin": "on"}
+    assert "only a person" in pages.submit(f"{url_of(User)}{bot.pk}/change/", promotion).text
+
+    form = {"user": bot.pk, "name": "deploy", "days": 7, "scopes": "read"}
+    assert "forge_" not in pages.submit(url_of(Token) + "add/", form | {"user": owner.user.pk}).text
+    secret = re.search(r"forge_\w{40}", pages.submit(url_of(Token) + "add/", form).text)[0]
+    assert anonymous.get("/api/v3/user", auth=("", secret)).json()["login"] == login
+    assert "deploy" in pages.get(url_of(Token), params={"user": bot.pk}).text
+    pages.submit(f"{url_of(Token)}{bot.tokens.get().pk}/delete/", {"post": "yes"})
+    assert audited(bot) == ["bot.create", "token.create", "token.revoke"]
+
+    pages.submit(url_of(Team) + "add/", {"organization": organization.pk, "name": "CI"})
+    team = f"{url_of(Team)}{organization.teams.get().pk}"
+    place = inline("members", membership=bot.memberships.get().pk)
+    pages.submit(f"{team}/change/", {"name": "CI", **place})
+    place = inline("members", id=TeamMember.objects.get(membership__user=bot).pk, DELETE="on")
+    pages.submit(f"{team}/change/", {"name": "CI", **place, "members-INITIAL_FORMS": 1})
+    pages.submit(f"{team}/delete/", {"post": "yes"})
+    assert audited(f"{organization}/ci") == [
+        f"team.{verb}" for verb in ("create", "add_member", "remove_member", "destroy")
+    ]

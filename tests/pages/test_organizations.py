@@ -1,0 +1,161 @@
+import re
+
+import pytest
+
+from forge.accounts.actions import create_organization
+from forge.accounts.organizations import add_member
+from repos.repositories.actions import create_repository
+from repos.repositories.models import Role
+from tests.support.audit import audited
+from tests.support.people import Client, unique
+from tests.support.server import forge
+
+pytestmark = pytest.mark.usefixtures("server")
+
+
+@pytest.fixture
+def organization(owner):
+    return create_organization(unique("org"), owner=owner.user)
+
+
+def press(person, path, **data):
+    """Press a button, and return the page that it leads to."""
+    answer = person.pages.submit(path, data, form_at="/new")
+    return person.pages.get(answer.headers["Location"]) if answer.is_redirect else answer
+
+
+def api_for(page):
+    return Client("/api/v3", auth=("", re.search(r"forge_\w{40}", page.text)[0]))
+
+
+def test_anyone_founds_an_organisation_and_sets_what_its_members_may_do(owner, teammate, stranger):
+    login = unique("org")
+    assert "is taken" in press(owner, "/organizations/new", login=teammate.login.upper()).text
+    assert "Founded" in press(owner, "/organizations/new", login=f" {login} ", name="Founded").text
+    secret = create_repository(
+        owner.user.memberships.get().organization, "secret", actor=owner.user, is_private=True
+    )
+    people, settings = f"/orgs/{login}/people", f"/organizations/{login}/settings"
+
+    refused = press(owner, people, user="nobody@example.com", role="member").text
+    assert "No user has" in refused
+    assert 'value="nobody@example.com"' in refused
+    press(owner, people, user=f" {teammate.login.upper()}@Example.com ", role="member")
+    assert teammate.api.get(f"/repos/{secret}").status_code == 200
+    assert owner.login in teammate.pages.get(people).text
+    assert press(teammate, people, user=stranger.login, role="owner").status_code == 403
+    assert teammate.pages.get(settings).status_code == 403
+    assert stranger.pages.get(people).status_code == 404
+    assert people not in stranger.pages.get(f"/{login}").text
+
+    form = {"bio": "<b>We", "base_permission": "none"}
+    assert "Give a web address" in press(owner, settings, **form, website="javascript://x.y").text
+    assert teammate.api.get(f"/repos/{secret}").status_code == 200
+    press(owner, settings, **form, website="example.com")
+    assert teammate.api.get(f"/repos/{secret}").status_code == 404
+    home = stranger.pages.get(f"/{login}").text
+    assert "&lt;b&gt;We" in home
+    assert 'href="https://example.com"' in home
+    assert audited(login) == ["org.create", "org.add_member", "org.update_base_permission"]
+
+
+def test_the_last_owner_stays_until_there_is_another(owner, teammate, organization):
+    add_member(organization, teammate.user, actor=owner.user)
+    base = f"/orgs/{organization}"
+    for path in ("leave", f"people/{owner.login}/remove", f"people/{owner.login}/role"):
+        assert "last active owner" in press(owner, f"{base}/{path}", role="member").text
+
+    press(owner, f"{base}/people/{teammate.login}/role", role="owner")
+    add_member(organization, teammate.user, actor=owner.user)  # This demotes nobody.
+    assert "in no organisation" in press(owner, f"{base}/leave").text
+    assert list(organization.members.values_list("user", "is_owner")) == [(teammate.user.pk, True)]
+
+
+def test_removing_a_member_ends_their_teams_and_collaborations_there_alone(
+    owner, teammate, organization, repository
+):
+    base, theirs = f"/orgs/{organization}", create_repository(organization, "x", actor=owner.user)
+    assert "letter or a digit" in press(owner, f"{base}/new-team", name="!!").text
+    team = press(owner, f"{base}/new-team", name="Équipe 修正").url.path
+    assert "already has the address" in press(owner, f"{base}/new-team", name="équipe-修正").text
+    assert "not a member" in press(owner, team, user=teammate.login).text
+    add_member(organization, teammate.user, actor=owner.user)
+    press(owner, team, user=teammate.login)
+    team = press(owner, f"{team}/edit", name="Core").url.path
+    assert "1 member<" in teammate.pages.get(f"{base}/teams").text
+    assert press(teammate, f"{team}/delete").status_code == 403
+    for each in (theirs, repository):
+        each.collaborators.create(user=teammate.user, role=Role.WRITE)
+
+    press(owner, f"{base}/people/{teammate.login}/remove")
+    assert teammate.api.get(f"/repos/{theirs}").status_code == 404
+    assert teammate.api.get(f"/repos/{repository}").status_code == 200
+    assert "Nobody is in this team" in owner.pages.get(team).text
+    assert "has no team yet" in press(owner, f"{team}/delete").text
+    assert owner.pages.get(f"{base}/teams/%00").status_code == 404
+
+
+def test_owners_manage_their_own_bots_and_no_other_account(
+    owner, teammate, stranger, organization, anonymous
+):
+    add_member(organization, teammate.user, actor=owner.user)
+    bots, login = f"/organizations/{organization}/settings/bots", unique("ci")
+    bot = press(owner, bots, login=login).url.path
+    form = {"name": "deploy", "days": 7, "scopes": "read"}
+    api = api_for(press(owner, bot, **form))
+    assert api.get("/user").json()["type"] == "Bot"
+    assert [each["id"] for each in api.get("/user/orgs").json()] == [organization.pk]
+    assert anonymous.sign_in(login, organization.bots.get().password).status_code == 200
+
+    promotion = press(owner, f"/orgs/{organization}/people/{login}/role", role="owner")
+    assert "only a person" in promotion.text
+    assert press(teammate, bot, **form).status_code == 403
+    assert press(owner, f"{bots}/{teammate.login}", **form).status_code == 404
+    other = create_organization(unique("org"), owner=stranger.user)
+    add_member(other, organization.bots.get(), actor=stranger.user)
+    assert press(stranger, f"/organizations/{other}/settings/bots/{login}").status_code == 404
+
+    press(owner, f"{bot}/suspend")
+    assert "forge_" not in press(owner, bot, **form).text
+    press(owner, f"{bot}/reinstate")
+    assert api.get("/user").status_code == 401
+    api = api_for(press(owner, bot, **form))
+    press(owner, f"{bot}/{organization.bots.get().tokens.get().pk}/revoke")
+    assert api.get("/user").status_code == 401
+
+
+def test_a_limited_token_reaches_one_repository_and_the_form_reveals_none(
+    owner, stranger, repository
+):
+    other, form = owner.create("other"), {"name": "one", "days": 7, "scopes": "admin"}
+    for name in (repository.full_name, f"{owner.login}/absent"):
+        refused = press(stranger, "/settings/tokens", **form, repository=name)
+        assert f"{stranger.login} can see no repository" in refused.text
+
+    page = press(owner, "/settings/tokens", **form, repository=f" {repository}.git ".upper())
+    assert f">{repository}</a>" in page.text
+    api = api_for(page)
+    assert api.get(f"/repos/{repository}").status_code == 200
+    assert api.get(f"/repos/{other}").status_code == 404
+    assert api.get("/user/orgs").status_code == 403
+    assert "total_private_repos" not in api.get("/user").json()
+
+
+def test_an_administrators_limited_token_does_not_administer_the_site(
+    administrator, owner, organization
+):
+    made = forge(
+        "token", "create", administrator.login, "--repository", str(administrator.create())
+    )
+    site = Client(auth=("", made.stdout.strip()))
+    assert site.get(f"/api/v3/repos/{administrator.login}/project").status_code == 200
+    assert site.get("/metrics").status_code == 403
+    assert site.put(f"/api/v3/users/{owner.login}/site_admin").status_code == 403
+    assert site.get(f"/api/v3/orgs/{organization}/members").json() == []
+
+
+def test_a_profile_is_shown_on_its_page(owner, anonymous):
+    press(owner, "/settings/profile", name=" Two  Words ", location="Łódź")
+    home = anonymous.get(f"/{owner.login}").text
+    assert "Two Words" in home
+    assert "Łódź" in home
