@@ -1,6 +1,5 @@
 """GitHub Enterprise's endpoints for the site's administrators."""
 
-import secrets
 from typing import Any
 
 from rest_framework import serializers
@@ -10,7 +9,8 @@ from rest_framework.response import Response
 from api.base import Endpoint
 from api.representations.owners import simple_organization, simple_owner
 from api.users import named_as
-from forge.accounts.administration import add_user, reinstate, set_administrator, suspend
+from forge.accounts.actions import create_user
+from forge.accounts.administration import reinstate, set_administrator, suspend
 from forge.accounts.organizations.actions import found_organization
 from forge.accounts.profiles import find_user, user_known_as
 
@@ -20,7 +20,7 @@ class NewUserFields(serializers.Serializer[Any]):
     email = serializers.CharField()
     suspended = serializers.BooleanField(default=False)
     # Without one, the user sets their own through a reset link.
-    password = serializers.CharField(default=secrets.token_urlsafe, trim_whitespace=False)
+    password = serializers.CharField(default=None, trim_whitespace=False)
 
 
 class NewOrganizationFields(serializers.Serializer[Any]):
@@ -33,7 +33,7 @@ class NewUser(Endpoint):
     def post(self, request: Request) -> Response:
         actor, fields = self.caller.require_administrator(), self.read(NewUserFields)
         is_suspended = fields.pop("suspended")
-        user = add_user(**fields, actor=actor)
+        user = create_user(**fields, actor=actor)
         if is_suspended:
             suspend(user, actor=actor)
         return Response(simple_owner(user), status=201)

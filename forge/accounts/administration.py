@@ -4,18 +4,10 @@ from django.db import transaction
 from django.db.models import Q
 
 from forge.accounts import audit
-from forge.accounts.actions import create_user
 from forge.accounts.models import User, lock
 from forge.accounts.organizations.access import owned_organizations
 from forge.accounts.organizations.members import require_another_owner
 from forge.errors import Forbidden
-
-
-@transaction.atomic
-def add_user(login: str, *, email: str, password: str, actor: User, is_admin: bool = False) -> User:
-    user = create_user(login, email=email, password=password, is_admin=is_admin)
-    audit.record("user.create", user, actor=actor, administrator=is_admin)
-    return user
 
 
 @transaction.atomic
@@ -32,7 +24,7 @@ def suspend(user: User, *, actor: User) -> None:
 
 
 @transaction.atomic
-def reinstate(user: User, *, actor: User) -> None:
+def reinstate(user: User, *, actor: User | None) -> None:
     user = _lock_with_administrators(user)
     if not user.is_active:
         _set_active(user, is_active=True)

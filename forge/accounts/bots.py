@@ -3,14 +3,12 @@
 from django.db import IntegrityError, transaction
 
 from forge.accounts import audit
+from forge.accounts.actions import PLACEHOLDER_DOMAIN
 from forge.accounts.models import Bot, Organization, Owner, User
 from forge.accounts.names import clean_login
 from forge.accounts.organizations.members import add_member
 from forge.accounts.profiles import clean_line
 from forge.errors import Invalid
-
-# A commit needs an address. No mail can reach this domain, so nobody can claim a bot by one.
-EMAIL_DOMAIN = "bots.invalid"
 
 
 @transaction.atomic
@@ -23,7 +21,7 @@ def create_bot(
         kind=Owner.Kind.USER,
         login=login,
         name=clean_line(Owner, "name", name),
-        email=f"{login.lower()}@{EMAIL_DOMAIN}",
+        email=f"{login.lower()}@{PLACEHOLDER_DOMAIN}",
         is_bot=True,
         managed_by=organization,
     )

@@ -9,6 +9,7 @@ from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 
 from forge.accounts import administration
+from forge.accounts.actions import create_user
 from forge.accounts.admin.secret import show_once
 from forge.accounts.bots import create_bot
 from forge.accounts.callers import caller_of
@@ -69,7 +70,7 @@ class UserAdmin(AccountAdmin):
     creation_form = NewUserForm
 
     def create(self, request: HttpRequest, **values: Any) -> User:
-        return administration.add_user(**values, actor=caller_of(request).require())
+        return create_user(**values, actor=caller_of(request).require())
 
     def get_urls(self) -> list[URLPattern]:
         views = {"reset-link": self.show_reset_link, "remove-two-factor": self.end_two_factor}
@@ -80,7 +81,7 @@ class UserAdmin(AccountAdmin):
         return [*ours, *super().get_urls()]
 
     def show_reset_link(self, request: HttpRequest, user_id: int) -> HttpResponse:
-        user = get_object_or_404(User, pk=user_id, is_bot=False, is_active=True)
+        user = get_object_or_404(User, pk=user_id)
         link = reset_link(user, actor=caller_of(request).require())
         note = f"Give this link to {user} alone. It sets a new password, once."
         return show_once(self, request, f"Password reset for {user}", note, link)
