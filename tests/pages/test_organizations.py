@@ -74,7 +74,8 @@ def test_the_last_owner_stays_until_there_is_another(owner, teammate, organizati
 def test_removing_a_member_ends_their_teams_and_collaborations_there_alone(
     owner, teammate, organization, repository
 ):
-    base, theirs = f"/orgs/{organization}", create_repository(organization, "x", actor=owner.user)
+    base = f"/orgs/{organization}"
+    theirs = create_repository(organization, "x", actor=owner.user, is_private=True)
     assert "letter or a digit" in press(owner, f"{base}/new-team", name="!!").text
     team = press(owner, f"{base}/new-team", name="Équipe 修正").url.path
     assert "already has the address" in press(owner, f"{base}/new-team", name="équipe-修正").text
