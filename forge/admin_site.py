@@ -6,7 +6,7 @@ from django import forms
 from django.contrib import admin
 from django.db.models import Model
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 
 from forge.errors import Forbidden, Refusal, Unauthenticated
 from forge.forms import errors_on
@@ -36,6 +36,10 @@ class AdminSite(admin.AdminSite):
         """There is one sign-in for the whole site, so this only passes administrators on."""
         self._require_administrator(request)
         return HttpResponse(status=302, headers={"Location": "/admin/"})
+
+    def password_change(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        """Django's own form would change a password behind the audit log's back."""
+        return redirect("/settings/password")
 
     def _require_administrator(self, request: HttpRequest) -> None:
         if not request.user.is_authenticated:

@@ -1,4 +1,4 @@
-from typing import ClassVar, Self, TypeVar
+from typing import ClassVar, Self, TypeVar, cast
 from urllib.parse import quote
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
@@ -115,7 +115,8 @@ def lock(owner: AnOwner) -> AnOwner:
 
     Users are locked before organisations, and several of a kind in the order of their ids.
     """
-    return owner.__class__._default_manager.select_for_update(no_key=True).get(pk=owner.pk)
+    rows = owner.__class__._default_manager.select_for_update(no_key=True)
+    return cast(AnOwner, rows.get(pk=owner.pk))
 
 
 class Membership(models.Model):

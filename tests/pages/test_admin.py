@@ -33,6 +33,11 @@ def test_only_an_administrator_gets_in_and_by_the_sites_own_sign_in(owner, anony
         assert owner.pages.get(path).status_code == 403
 
 
+def test_an_administrator_changes_their_password_on_the_sites_own_page(administrator):
+    answer = administrator.pages.get("/admin/password_change/")
+    assert answer.headers["Location"] == "/settings/password"
+
+
 def test_every_model_has_working_pages(hook, administrator):
     registered = admin.site._registry
     inlined = {inline.model for each in registered.values() for inline in each.inlines}
