@@ -82,6 +82,12 @@ class Pings(Endpoint):
         return Response(status=204)
 
 
+class Tests(Endpoint):
+    def post(self, request: Request, **where: Any) -> Response:
+        actions.send_test(hook_for(self.caller, **where), actor=self.caller.require())
+        return Response(status=204)
+
+
 class DeliveryEndpoint(Endpoint):
     def attempts(self, **where: Any) -> QuerySet[Attempt]:
         attempts = hook_for(self.caller, **where).attempts

@@ -1,3 +1,25 @@
-from django.urls import URLPattern
+from django.urls import URLPattern, path
 
-routes: list[URLPattern] = []
+from api import collaborators, forks, hooks, repositories, repository_lists
+from repos.repositories.urls import REPOSITORY
+
+COLLABORATORS = f"repos/{REPOSITORY}/collaborators"
+TEAM_REPOSITORIES = "orgs/<login:organization>/teams/<str:slug>/repos"
+
+routes: list[URLPattern] = [
+    path("repositories", repository_lists.AllRepositories.as_view()),
+    path("repositories/<int:repository_id>", repositories.RepositoryById.as_view()),
+    path("users/<login:owner>/repos", repository_lists.RepositoriesOf.as_view()),
+    path("orgs/<login:owner>/repos", repositories.OrganizationRepositories.as_view()),
+    path(f"repos/{REPOSITORY}/transfer", repositories.Transfer.as_view()),
+    path(f"repos/{REPOSITORY}/forks", forks.Forks.as_view()),
+    path(COLLABORATORS, collaborators.Collaborators.as_view()),
+    path(f"{COLLABORATORS}/<slug:login>", collaborators.OneCollaborator.as_view()),
+    path(f"{COLLABORATORS}/<slug:login>/permission", collaborators.Permission.as_view()),
+    path(f"repos/{REPOSITORY}/teams", collaborators.RepositoryTeams.as_view()),
+    path(TEAM_REPOSITORIES, collaborators.TeamRepositories.as_view()),
+    path(f"{TEAM_REPOSITORIES}/{REPOSITORY}", collaborators.TeamRepository.as_view()),
+    path(f"repos/{REPOSITORY}/hooks/<int:hook_id>/tests", hooks.Tests.as_view()),
+    path(f"repos/{REPOSITORY}/hooks/<int:hook_id>/test", hooks.Tests.as_view()),
+    path("orgs/<login:owner>/hooks/<int:hook_id>/test", hooks.Tests.as_view()),
+]

@@ -1,5 +1,8 @@
 from api.representations.common import JSON, api_url, links, node_id, page_url, timestamp
 from api.representations.owners import simple_owner
+from forge.accounts.callers import Caller
+from forge.accounts.models import Owner
+from repos.repositories.access import readable_by, role_of
 from repos.repositories.models import Repository, Role
 
 # GitHub's clients require each of these, also where Forge lacks the feature.
@@ -34,12 +37,11 @@ REPOSITORY_LINKS = {
 LACKING = {
     **dict.fromkeys(("homepage", "language", "license", "mirror_url")),
     **dict.fromkeys(("git_url", "ssh_url"), ""),
-    **dict.fromkeys(("archived", "disabled", "fork", "is_template"), False),
+    **dict.fromkeys(("disabled", "is_template"), False),
     **dict.fromkeys(("has_discussions", "has_downloads", "has_issues", "has_pages"), False),
     **dict.fromkeys(("has_projects", "has_wiki"), False),
-    **dict.fromkeys(("forks", "forks_count", "network_count", "stargazers_count"), 0),
     **dict.fromkeys(("open_issues", "open_issues_count", "subscribers_count"), 0),
-    **dict.fromkeys(("watchers", "watchers_count"), 0),
+    **dict.fromkeys(("stargazers_count", "watchers", "watchers_count"), 0),
     "topics": (),
 }
 
@@ -48,7 +50,10 @@ def repository_url(repository: Repository) -> str:
     return api_url(f"repos/{repository.full_name}")
 
 
-def full_repository(repository: Repository) -> JSON:
+def full_repository(repository: Repository, forks: int | None = None) -> JSON:
+    """Without a count of the forks that the reader may see, the public ones are counted."""
+    if forks is None:
+        forks = readable_by(Caller()).filter(parent=repository).count()
     url = repository_url(repository)
     return {
         "id": repository.pk,
@@ -58,7 +63,10 @@ def full_repository(repository: Repository) -> JSON:
         "owner": simple_owner(repository.owner),
         "description": repository.description or None,
         "private": repository.is_private,
-        "visibility": "private" if repository.is_private else "public",
+        "visibility": repository.visibility,
+        "archived": repository.archived_at is not None,
+        "fork": repository.parent_id is not None,
+        **dict.fromkeys(("forks", "forks_count", "network_count"), forks),
         "default_branch": repository.default_branch,
         "size": repository.size_bytes >> 10,
         "created_at": timestamp(repository.created_at),
@@ -73,12 +81,29 @@ def full_repository(repository: Repository) -> JSON:
     }
 
 
-def with_permissions(repository: Repository, role: Role) -> JSON:
-    permissions = {
+def permissions(role: Role) -> JSON:
+    return {
         "admin": role >= Role.ADMIN,
         "maintain": role >= Role.ADMIN,
         "push": role >= Role.WRITE,
         "triage": role >= Role.WRITE,
         "pull": role >= Role.READ,
     }
-    return {**full_repository(repository), "permissions": permissions}
+
+
+def with_permissions(repository: Repository, role: Role, forks: int | None = None) -> JSON:
+    return {**full_repository(repository, forks), "permissions": permissions(role)}
+
+
+def seen_by(caller: Caller, repository: Repository) -> JSON:
+    """One repository, with as much of its descent as the caller may read."""
+    readable = readable_by(caller)
+    forks = readable.filter(parent=repository).count()
+    body = with_permissions(repository, role_of(caller, repository), forks)
+    if repository.owner.kind == Owner.Kind.ORGANIZATION:
+        body["organization"] = body["owner"]
+    ancestor = repository
+    while ancestor.parent_id and (parent := readable.filter(pk=ancestor.parent_id).first()):
+        body["source"] = full_repository(ancestor := parent)
+        body.setdefault("parent", body["source"])
+    return body

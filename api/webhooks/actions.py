@@ -10,6 +10,7 @@ from yarl import URL
 
 from api.webhooks.models import HIDDEN, Hook, Message, Target
 from api.webhooks.payloads import ping_payload
+from api.webhooks.push_payloads import latest_push
 from api.webhooks.sending import Payload, queue_messages, send
 from forge import outbound
 from forge.accounts.models import User
@@ -70,6 +71,19 @@ def ping_hook(hook: Hook, *, actor: User) -> None:
     _require_active(hook)
     queue_messages(hook, [Payload.of(uuid.uuid4(), "ping", ping_payload(hook, actor))])
     lines.resume(hook.line_id)
+
+
+def send_test(hook: Hook, *, actor: User) -> None:
+    """Send the latest push again, if the hook wants pushes. An organisation's gets a ping."""
+    if hook.repository is None:
+        ping_hook(hook, actor=actor)
+        return
+    body = latest_push(hook.repository) if hook.wants("push") else None
+    with transaction.atomic():
+        _require_active(hook)
+        if body:
+            queue_messages(hook, [Payload.of(uuid.uuid4(), "push", body)])
+            lines.resume(hook.line_id)
 
 
 @transaction.atomic

@@ -2,9 +2,11 @@ from typing import Any, cast
 
 from django import forms
 
+from api.webhooks import organization_payloads
 from api.webhooks.actions import Settings
-from api.webhooks.models import MAX_URL_LENGTH, Hook
+from api.webhooks.models import MAX_URL_LENGTH, Hook, Target
 from api.webhooks.payloads import EVENTS
+from forge.accounts.models import Organization
 from forge.forms import Form
 
 
@@ -36,9 +38,14 @@ class HookForm(Form):
         help_text="An inactive hook is not called, and misses what happens meanwhile.",
     )
 
-    def __init__(self, data: Any, hook: Hook | None) -> None:
+    def __init__(self, data: Any, hook: Hook | None, target: Target | None = None) -> None:
         super().__init__(data, initial=hook and {**vars(hook), "url": hook.shown_url})
-        meanings = {**EVENTS, "*": "everything, also what Forge gains later"}
+        is_organization = isinstance(hook.target if hook else target, Organization)
+        meanings = {
+            **EVENTS,
+            **(organization_payloads.EVENTS if is_organization else {}),
+            "*": "everything, also what Forge gains later",
+        }
         meanings |= {
             name: "Forge does not send this"
             for name in (hook.events if hook else ())

@@ -1,51 +1,33 @@
-"""From Forge's events to GitHub's payloads. A feature adds its own here."""
+"""From a repository's events to GitHub's payloads.
+
+A feature writes a module of its own, and lists it in MODULES. It has EVENTS (GitHub's names, each
+with a meaning for the hook's form), SOURCES (Forge's events) and `payloads_for(occasion)`.
+"""
 
 from collections.abc import Iterator
 
 from api.representations.common import JSON
 from api.representations.hooks import hook_body
-from api.representations.owners import simple_organization, simple_owner
-from api.representations.repositories import full_repository
-from api.webhooks.models import Hook, Target
-from api.webhooks.push_payloads import RefPayloads
-from forge.accounts.models import Owner, User
-from repos.refs.events import RefsMoved
-from repos.repositories.events import (
-    RepositoryCreated,
-    RepositoryEdited,
-    RepositoryEvent,
-    VisibilityChanged,
-)
+from api.webhooks import access_payloads, push_payloads, repository_payloads
+from api.webhooks.models import Hook
+from api.webhooks.occasions import Named, Occasion, envelope
+from forge.accounts.models import User
+from repos.repositories.events import RepositoryEvent
 from repos.repositories.models import Repository
 
-EVENTS = {
-    "push": "a ref has moved",
-    "create": "a branch or a tag is made",
-    "delete": "a branch or a tag is deleted",
-    "repository": "a repository is made or edited, or its visibility changes",
-}
-SOURCES = (RefsMoved, RepositoryCreated, RepositoryEdited, VisibilityChanged)
+MODULES = (push_payloads, repository_payloads, access_payloads)
+
+EVENTS = {name: meaning for module in MODULES for name, meaning in module.EVENTS.items()}
+SOURCES = tuple(source for module in MODULES for source in module.SOURCES)
 
 
 def payloads_for(
     event: RepositoryEvent, repository: Repository, *, with_commits: bool
-) -> Iterator[tuple[str, str, JSON]]:
-    """Yield a name, a key that is unique within the event, and a body."""
-    actor = User.objects.get(pk=event.actor_id)
-    common = _common(repository, actor)
-    match event:
-        case RefsMoved():
-            builder = RefPayloads(event, repository, actor, common)
-            yield from builder.build(with_commits=with_commits)
-        case RepositoryCreated():
-            yield "repository", "", {"action": "created", **common}
-        case RepositoryEdited():
-            changes = {event.field: {"from": event.before or None}}
-            yield "repository", "", {"action": "edited", "changes": changes, **common}
-        case VisibilityChanged():
-            repository.is_private = event.is_private  # It may have changed back since.
-            action = "privatized" if event.is_private else "publicized"
-            yield "repository", "", {"action": action, **_common(repository, actor)}
+) -> Iterator[Named]:
+    occasion = Occasion(event, repository, User.objects.get(pk=event.actor_id), with_commits)
+    for module in MODULES:
+        if isinstance(event, module.SOURCES):
+            yield from module.payloads_for(occasion)
 
 
 def ping_payload(hook: Hook, actor: User) -> JSON:
@@ -53,15 +35,5 @@ def ping_payload(hook: Hook, actor: User) -> JSON:
         "zen": "Written down first, then delivered.",
         "hook_id": hook.pk,
         "hook": hook_body(hook),
-        **_common(hook.target, actor),
+        **envelope(hook.target, actor),
     }
-
-
-def _common(target: Target, actor: User) -> JSON:
-    common = {"sender": simple_owner(actor)}
-    owner = target.owner if isinstance(target, Repository) else target
-    if isinstance(target, Repository):
-        common["repository"] = full_repository(target)
-    if owner.kind == Owner.Kind.ORGANIZATION:
-        common["organization"] = simple_organization(owner)
-    return common

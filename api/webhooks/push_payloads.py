@@ -6,12 +6,14 @@ from functools import cached_property
 
 from api.representations.commits import commit_page_url
 from api.representations.common import JSON, page_url
+from api.webhooks.occasions import Named, Occasion, envelope
 from forge.accounts.models import User
 from forge.database import release_connection
 from repos.git import history
 from repos.git.names import BRANCHES, TAGS, ZERO_ID
 from repos.git.objects import Commit, Identity, reading
 from repos.refs.events import Move, RefsMoved
+from repos.refs.models import Via
 from repos.refs.queries import branch_tips_before
 from repos.repositories.models import Repository
 
@@ -21,6 +23,32 @@ MAX_MESSAGE_LENGTH = 16384
 MOVES_FOR_EACH_READ = 50
 REF_TYPES = {BRANCHES: "branch", TAGS: "tag"}
 
+EVENTS = {
+    "push": "a ref has moved",
+    "create": "a branch or a tag is made",
+    "delete": "a branch or a tag is deleted",
+}
+SOURCES = (RefsMoved,)
+
+
+def payloads_for(occasion: Occasion) -> Iterator[Named]:
+    event = occasion.event
+    if isinstance(event, RefsMoved) and event.via != Via.FORK:  # A fork starts no builds.
+        builder = RefPayloads(event, occasion.repository, occasion.actor, occasion.envelope())
+        yield from builder.build(with_commits=occasion.with_commits)
+
+
+def latest_push(repository: Repository) -> JSON | None:
+    last = repository.ref_log.exclude(new_sha=ZERO_ID).order_by("ref_version", "pk").last()
+    if last is None:
+        return None
+    move = Move(name=last.name, old=last.old_sha, new=last.new_sha, forced=last.forced)
+    event = RefsMoved(
+        repository.pk, last.actor_id, last.via, last.ref_version, repository.default_branch, [move]
+    )
+    builder = RefPayloads(event, repository, last.actor, envelope(repository, last.actor))
+    return next(body for name, _, body in builder.build(with_commits=True) if name == "push")
+
 
 @dataclass
 class RefPayloads:
@@ -29,8 +57,7 @@ class RefPayloads:
     actor: User
     common: JSON
 
-    def build(self, *, with_commits: bool) -> Iterator[tuple[str, str, JSON]]:
-        """Yield a name, a key that is unique within the event, and a body."""
+    def build(self, *, with_commits: bool) -> Iterator[Named]:
         for start in range(0, len(self.event.moves), MOVES_FOR_EACH_READ):
             moves = self.event.moves[start : start + MOVES_FOR_EACH_READ]
             heads = self._read({move["new"] for move in moves} - {ZERO_ID}) if with_commits else {}
@@ -38,7 +65,7 @@ class RefPayloads:
                 yield from self._creation_or_deletion(move)
                 yield "push", move["name"], self._push(move, heads.get(move["new"]))
 
-    def _creation_or_deletion(self, move: Move) -> Iterator[tuple[str, str, JSON]]:
+    def _creation_or_deletion(self, move: Move) -> Iterator[Named]:
         for prefix, ref_type in REF_TYPES.items():
             if not move["name"].startswith(prefix):
                 continue

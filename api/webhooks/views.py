@@ -27,7 +27,8 @@ def hook_list(request: HttpRequest, **where: Any) -> HttpResponse:
 
 def new(request: HttpRequest, **where: Any) -> HttpResponse:
     caller = caller_of(request)
-    target, form = target_for(caller, **where), HookForm(request.POST or None, None)
+    target = target_for(caller, **where)
+    form = HookForm(request.POST or None, None, target)
     if form.is_valid():
         with errors_on(form):
             return redirect(actions.create_hook(target, form.settings, actor=caller.require()))

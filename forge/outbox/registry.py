@@ -1,4 +1,4 @@
-"""Consumers. An app declares its own in a `consumers` module, and the relay needs no change."""
+"""Consumers and routines. An app declares its own in a `consumers` module."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from datetime import timedelta
 from forge.outbox.models import Delivery, Queue
 
 Handle = Callable[[Delivery], None]
+Routine = Callable[[], Iterable[object]]
 
 
 class Failed(Exception):
@@ -27,6 +28,7 @@ class Consumer:
 
 
 CONSUMERS: dict[str, Consumer] = {}
+ROUTINES: dict[Routine, timedelta] = {}
 
 
 def consumer(
@@ -40,5 +42,19 @@ def consumer(
     def declare(handle: Handle) -> Consumer:
         CONSUMERS[name] = Consumer(name, queue, frozenset(on), handle, pause_after)
         return CONSUMERS[name]
+
+    return declare
+
+
+def routine(*, every: timedelta) -> Callable[[Routine], Routine]:
+    """Declare work that each bulk worker does when it starts, and again and again.
+
+    It yields between its short transactions, so that other writers get their turn. It may be cut
+    off anywhere, and may run on several nodes at once.
+    """
+
+    def declare(work: Routine) -> Routine:
+        ROUTINES[work] = every
+        return work
 
     return declare

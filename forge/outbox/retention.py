@@ -1,12 +1,16 @@
 """Removes old rows, in batches small enough that no push waits for one."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from forge.outbox.models import Delivery, Event
+from forge.outbox import lines
+from forge.outbox.models import Delivery, Event, Line
+from forge.outbox.registry import CONSUMERS
 
 KEPT = timedelta(days=30)
 BATCH = 200
@@ -37,3 +41,19 @@ def tidy() -> Iterator[int]:
                     pk__in=[row.pk for row in still_old.only("pk")]
                 ).delete()
             yield len(ids)
+
+
+def lines_for(aggregate: str) -> QuerySet[Line]:
+    return Line.objects.filter(pk__in=[f"{name} {aggregate}" for name in CONSUMERS])
+
+
+def remove_line(key: str) -> Iterator[None]:
+    """Remove a line, with all that is on it or hangs on it."""
+    deliveries = Delivery.objects.filter(line=key)
+    with suppress(Line.DoesNotExist):  # Another node has been quicker.
+        while ids := list(deliveries.values_list("pk", flat=True)[:BATCH]):
+            with transaction.atomic():
+                lines.lock(key)
+                deliveries.filter(pk__in=ids).delete()
+            yield
+        lines.delete(key)

@@ -6,6 +6,7 @@ import time
 import warnings
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 
 import structlog
 from celery import platforms, signals
@@ -16,15 +17,15 @@ from django.db.models import QuerySet
 
 from forge.celery import app
 from forge.database import release_connection
-from forge.outbox import relay, retention
+from forge.outbox import relay
 from forge.outbox.models import Line, Queue
 from forge.outbox.nudges import RELAY_TASK, nudge
+from forge.outbox.registry import ROUTINES, Routine
 
 log = structlog.get_logger(__name__)
 
 SWEEP_SECONDS = 1
 RENEW_SECONDS = relay.LEASE.total_seconds() / 4
-TIDY_SECONDS = 600
 BETWEEN_BATCHES_SECONDS = 0.05
 BULK_NICENESS = 10
 
@@ -50,7 +51,8 @@ def drain(queue: str) -> None:
 def run_worker(queue: Queue) -> None:
     if queue is Queue.BULK:
         os.nice(BULK_NICENESS)
-        _repeat(_tidy, TIDY_SECONDS)
+        for work, interval in ROUTINES.items():
+            _repeat(partial(_pace, work), interval.total_seconds())
     _repeat(lambda: _sweep(queue), SWEEP_SECONDS)
     _repeat(_renew, RENEW_SECONDS)
     warnings.simplefilter("ignore", platforms.SecurityWarning)  # It is about pickle, unused here.
@@ -103,8 +105,8 @@ def _renew() -> None:
         claim.renew()
 
 
-def _tidy() -> None:
-    for _ in retention.tidy():
+def _pace(work: Routine) -> None:
+    for _ in work():
         time.sleep(BETWEEN_BATCHES_SECONDS)
 
 

@@ -1,4 +1,4 @@
-"""The one function that moves refs."""
+"""The one function that moves refs, and the one that moves HEAD."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from forge.accounts.models import User
+from forge.errors import Invalid
 from forge.outbox.events import publish
 from repos.git.names import BRANCHES, TAGS
 from repos.refs.events import Move, RefsMoved
@@ -14,6 +15,8 @@ from repos.refs.models import RefLogEntry, Via
 from repos.refs.queries import current_ids, default_ref
 from repos.refs.rules import judge
 from repos.refs.updates import Update, Verdicts
+from repos.repositories.access import require_unarchived
+from repos.repositories.events import RepositoryEdited
 from repos.repositories.models import Repository, lock
 
 USUAL_DEFAULT_BRANCHES = ("main", "master", "trunk", "develop")
@@ -40,6 +43,7 @@ def move_refs(
     The caller has made the objects durable, and holds `objects_kept` until then.
     """
     repository = lock(repository)
+    require_unarchived(repository)
     verdicts, changes = judge(repository, updates, atomic=atomic)
     if not changes:
         return verdicts
@@ -77,6 +81,23 @@ def move_refs(
     # The refs have moved even if this fails: the next reader of the files syncs them.
     transaction.on_commit(lambda: sync_files(repository), robust=True)
     return verdicts
+
+
+@transaction.atomic
+def set_default_branch(repository: Repository, branch: str, *, actor: User) -> None:
+    repository = lock(repository)
+    before, branch = repository.default_branch, branch.strip(" \t\r\n")
+    if branch == before:
+        return
+    require_unarchived(repository)
+    if not current_ids(repository, [BRANCHES + branch]):
+        raise Invalid("default_branch", f"There is no branch {branch[:100]!r}. Push it first.")
+    repository.default_branch, repository.updated_at = branch, timezone.now()
+    # This version has no row in the log, which makes `sync_files` write everything afresh.
+    repository.ref_version += 1
+    repository.save(update_fields=["default_branch", "ref_version", "updated_at"])
+    publish(RepositoryEdited(repository.pk, actor.pk, "default_branch", before))
+    transaction.on_commit(lambda: sync_files(repository), robust=True)
 
 
 def _swap(repository: Repository, changes: Sequence[Update]) -> None:

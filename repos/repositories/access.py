@@ -1,21 +1,42 @@
 """What a caller may do in a repository. Nothing else answers that question."""
 
-from django.db.models import Q, QuerySet
+from collections.abc import Callable
+
+from django.db.models import Case, Q, QuerySet, Value, When
+from django.utils import timezone
 
 from forge.accounts.callers import Caller
-from forge.accounts.models import Owner, Scope, User
+from forge.accounts.models import Membership, Owner, Scope, Team, User
 from forge.accounts.organizations import owned_organizations
 from forge.errors import Forbidden, NotFound, Unauthenticated
-from repos.repositories.models import Repository, Role, TeamGrant
+from repos.repositories.models import RESTORABLE_FOR, Repository, Role, TeamGrant
 
 SCOPE_FOR = {Role.READ: Scope.READ, Role.WRITE: Scope.WRITE, Role.ADMIN: Scope.ADMIN}
 
 
 def role_of(caller: Caller, repository: Repository) -> Role:
     """The account's role, cut down to what its token allows."""
-    allowed = (role for role in SCOPE_FOR if caller.has_scope(SCOPE_FOR[role], repository.pk))
-    role = min(_granted(caller.user, repository), max(allowed, default=0))
-    return Role(role if repository.is_private else max(role, Role.READ))
+    return _cut_down(_granted(caller.user, repository), caller, repository)
+
+
+def with_roles(caller: Caller, repositories: QuerySet[Repository]) -> QuerySet[Repository]:
+    """Let `listed_role` answer for each of these without a query."""
+    user = caller.user
+    if user is None or user.is_admin:
+        return repositories.annotate(granted=Value(int(Role.ADMIN if user else Role.NONE)))
+    return repositories.annotate(granted=_highest(lambda role: _given(user, role)))
+
+
+def listed_role(caller: Caller, repository: Repository) -> Role:
+    return _cut_down(vars(repository)["granted"], caller, repository)
+
+
+def people_in(repository: Repository) -> QuerySet[User]:
+    """Those who have been given a role, each with the highest as `granted`."""
+    people = User.objects.filter(_holders(repository, Role.READ))
+    return people.annotate(
+        granted=_highest(lambda role: Q(is_admin=True) | _holders(repository, role))
+    )
 
 
 def require_role(caller: Caller, repository: Repository, needed: Role) -> None:
@@ -37,15 +58,18 @@ def require_unarchived(repository: Repository) -> None:
 
 
 def repository_for(caller: Caller, owner: str, name: str, needed: Role = Role.READ) -> Repository:
-    """Asking for the write role is asking to write, which an archived repository refuses."""
-    try:
-        repository = (
-            _existing()
-            .select_related("owner__user")
-            .get(owner__login__lower=owner.lower(), name__lower=name.lower().removesuffix(".git"))
-        )
-    except Repository.DoesNotExist:
-        raise NotFound from None
+    """Asking for the write role is asking to write, which an archived repository refuses.
+
+    A name that no repository has leads to the one that had it last.
+    """
+    owner, name = owner.lower(), name.lower().removesuffix(".git")
+    existing = _existing().select_related("owner__user")
+    repository = (
+        existing.filter(owner__login__lower=owner, name__lower=name).first()
+        or existing.filter(former_names__owner__login__lower=owner, former_names__name=name).first()
+    )
+    if repository is None:
+        raise NotFound
     require_role(caller, repository, needed)
     if needed is Role.WRITE:
         require_unarchived(repository)
@@ -79,22 +103,62 @@ def owners_open_to(user: User) -> QuerySet[Owner]:
     return Owner.objects.filter(Q(pk=user.pk) | Q(pk__in=owned_organizations(user).values("pk")))
 
 
+def may_place_in(user: User, owner: Owner) -> bool:
+    """A site administrator may also put a repository in other people's namespaces."""
+    return user.is_admin or owners_open_to(user).filter(pk=owner.pk).exists()
+
+
+def teams_open_to(user: User, repository: Repository) -> QuerySet[Team]:
+    """The teams that a user can name here. Someone from outside the organisation knows of none."""
+    teams = Team.objects.filter(organization=repository.owner_id).select_related("organization")
+    return teams if user.is_admin else teams.filter(organization__members__user=user)
+
+
+def restorable_by(user: User) -> QuerySet[Repository]:
+    recent = Q(deleted_at__gt=timezone.now() - RESTORABLE_FOR, is_purging=False)
+    return Repository.objects.select_related("owner").filter(recent, _given(user, Role.ADMIN))
+
+
+def _cut_down(granted: int, caller: Caller, repository: Repository) -> Role:
+    allowed = (role for role in SCOPE_FOR if caller.has_scope(SCOPE_FOR[role], repository.pk))
+    role = min(granted, max(allowed, default=0))
+    return Role(role if repository.is_private else max(role, Role.READ))
+
+
+def _highest(holds: Callable[[Role], Q]) -> Case:
+    roles = (Role.ADMIN, Role.WRITE, Role.READ)
+    return Case(*(When(holds(role), then=role.value) for role in roles), default=Role.NONE.value)
+
+
 def _existing() -> QuerySet[Repository]:
     return Repository.objects.select_related("owner").filter(deleted_at=None)
 
 
 def _given(user: User, at_least: Role) -> Q:
     """The rule of `_granted`, for many repositories at once."""
-    enough = [role.name.lower() for role in Role if role >= at_least]
-    memberships = user.memberships.filter(
-        Q(is_owner=True) | Q(organization__base_permission__in=enough)
-    )
+    memberships = _memberships(at_least).filter(user=user)
     return (
         Q(owner=user.pk)
         | Q(owner__in=memberships.values("organization"))
         | Q(pk__in=user.collaborations.filter(role__gte=at_least).values("repository"))
         | Q(pk__in=_team_grants(user).filter(role__gte=at_least).values("repository"))
     )
+
+
+def _holders(repository: Repository, at_least: Role) -> Q:
+    """The rule of `_granted`, for many users at once."""
+    grants = repository.team_grants.filter(role__gte=at_least)
+    return (
+        Q(pk=repository.owner_id)
+        | Q(pk__in=_memberships(at_least).filter(organization=repository.owner_id).values("user"))
+        | Q(pk__in=repository.collaborators.filter(role__gte=at_least).values("user"))
+        | Q(pk__in=grants.values("team__members__membership__user"))
+    )
+
+
+def _memberships(at_least: Role) -> QuerySet[Membership]:
+    enough = [role.name.lower() for role in Role if role >= at_least]
+    return Membership.objects.filter(Q(is_owner=True) | Q(organization__base_permission__in=enough))
 
 
 def _granted(user: User | None, repository: Repository) -> int:

@@ -2,18 +2,30 @@
 
 import re
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
+from forge.accounts import audit
 from forge.accounts.models import Owner, User
-from forge.errors import Invalid
+from forge.errors import Invalid, Refusal
 from forge.outbox.events import publish
 from repos.git import layout
-from repos.repositories.events import RepositoryCreated, RepositoryEdited, VisibilityChanged
-from repos.repositories.models import MAX_NAME_LENGTH, Repository, lock
+from repos.repositories.access import may_place_in, require_unarchived
+from repos.repositories.events import (
+    ArchivedChanged,
+    RepositoryCreated,
+    RepositoryEdited,
+    RepositoryRenamed,
+    RepositoryTransferred,
+    VisibilityChanged,
+)
+from repos.repositories.models import MAX_NAME_LENGTH, FormerName, Repository, lock
 
 NAME_PATTERN = r"[A-Za-z0-9._-]+"
+NAME_IS_TAKEN = "name already exists on this account"  # GitHub's words, which clients look for.
 
 
 def create_repository(
@@ -22,30 +34,113 @@ def create_repository(
     repository = Repository(
         owner=owner, name=clean_name(name), is_private=is_private, description=description
     )
-    # The directory comes first. A crash then leaves an empty one, and never a row without one.
+    with new_directory(repository):
+        add_repository(repository, actor=actor)
+    return repository
+
+
+@contextmanager
+def new_directory(repository: Repository) -> Iterator[None]:
+    """The directory comes first. A crash then leaves a spare one, and never a row without one."""
     layout.initialize(repository.git.path)
     try:
-        with transaction.atomic():
-            repository.save()
-            publish(RepositoryCreated(repository.pk, actor.pk))
-    except IntegrityError:
+        yield
+    except Refusal:  # After any other error, the row may have been committed all the same.
         shutil.rmtree(repository.git.path)
-        raise Invalid("name", "name already exists on this account", "custom") from None
-    return repository
+        raise
+
+
+@transaction.atomic
+def add_repository(repository: Repository, *, actor: User) -> None:
+    save_under_name(repository, NAME_IS_TAKEN)
+    publish(RepositoryCreated(repository.pk, actor.pk))
 
 
 @transaction.atomic
 def edit_repository(
-    repository: Repository, *, actor: User, description: str, is_private: bool
+    repository: Repository,
+    *,
+    actor: User,
+    description: str | None = None,
+    is_private: bool | None = None,
 ) -> None:
-    before = lock(repository)
-    Repository.objects.filter(pk=before.pk).update(
-        description=description, is_private=is_private, updated_at=timezone.now()
-    )
-    if description != before.description:
-        publish(RepositoryEdited(before.pk, actor.pk, "description", before.description))
-    if is_private != before.is_private:
-        publish(VisibilityChanged(before.pk, actor.pk, is_private))
+    """What is not given stays as it is."""
+    repository = lock(repository)
+    if description is not None and description != repository.description:
+        require_unarchived(repository)
+        publish(RepositoryEdited(repository.pk, actor.pk, "description", repository.description))
+        repository.description = description
+        _save(repository)
+    if is_private is not None and is_private != repository.is_private:
+        check_visibility(repository, is_private=is_private)
+        repository.is_private = is_private
+        _save(repository)
+        audit.record(f"repository.make_{repository.visibility}", repository, actor=actor)
+        publish(VisibilityChanged(repository.pk, actor.pk, is_private))
+
+
+def check_visibility(repository: Repository, *, is_private: bool) -> None:
+    if not is_private and repository.parent and repository.parent.is_private:
+        raise Invalid("private", "A fork cannot be made public while its parent is private.")
+
+
+@transaction.atomic
+def rename_repository(repository: Repository, name: str, *, actor: User) -> Repository:
+    repository, name = lock(repository), clean_name(name)
+    if name != (before := repository.name):
+        require_unarchived(repository)
+        _move(repository, repository.owner, name, NAME_IS_TAKEN)
+        audit.record("repository.rename", repository, actor=actor, before=before)
+        publish(RepositoryRenamed(repository.pk, actor.pk, before, name))
+    return repository
+
+
+@transaction.atomic
+def transfer_repository(
+    repository: Repository, new_owner: str, *, actor: User, name: str = ""
+) -> Repository:
+    """Collaborators and hooks go with it. The old organisation's teams lose their roles."""
+    repository = lock(repository)
+    owner = Owner.objects.filter(login__lower=new_owner.strip().lower()).first()
+    if owner is None:
+        raise Invalid("new_owner", f"There is no user or organisation {new_owner[:100]!r}.")
+    if owner.pk == repository.owner_id:
+        raise Invalid("new_owner", f"{repository} already belongs to {owner}.")
+    if not may_place_in(actor, owner):
+        raise Invalid(
+            "new_owner",
+            "You can transfer a repository only to yourself or to an organisation that you own. "
+            "A site administrator can transfer it to anyone.",
+        )
+    before, old_owner_id = repository.full_name, repository.owner_id
+    name = clean_name(name) if name else repository.name
+    _move(repository, owner, name, f"{owner} already has a repository {name}. Give a new name.")
+    repository.team_grants.all().delete()
+    repository.collaborators.filter(user=owner.pk).delete()
+    audit.record("repository.transfer", repository, actor=actor, before=before)
+    publish(RepositoryTransferred(repository.pk, actor.pk, old_owner_id))
+    return repository
+
+
+@transaction.atomic
+def set_archived(repository: Repository, is_archived: bool, *, actor: User) -> None:
+    repository = lock(repository)
+    if is_archived == bool(repository.archived_at):
+        return
+    repository.archived_at = timezone.now() if is_archived else None
+    _save(repository)
+    verb = "archive" if is_archived else "unarchive"
+    audit.record(f"repository.{verb}", repository, actor=actor)
+    publish(ArchivedChanged(repository.pk, actor.pk, is_archived))
+
+
+def save_under_name(repository: Repository, if_taken: str) -> None:
+    """Save a new or a locked row. Its name no longer leads to whichever repository had it."""
+    try:
+        _save(repository)
+    except IntegrityError:
+        raise Invalid("name", if_taken, "custom") from None
+    FormerName.objects.filter(owner=repository.owner_id, name=repository.name.lower()).delete()
 
 
 def clean_name(name: str) -> str:
@@ -57,3 +152,16 @@ def clean_name(name: str) -> str:
     if name in (".", "..") or name.lower().endswith(".git"):
         raise Invalid("name", f"A repository cannot be named {name}.")
     return name
+
+
+def _move(repository: Repository, owner: Owner, name: str, if_taken: str) -> None:
+    FormerName.objects.update_or_create(
+        owner=repository.owner, name=repository.name.lower(), defaults={"repository": repository}
+    )
+    repository.owner, repository.name = owner, name
+    save_under_name(repository, if_taken)
+
+
+def _save(repository: Repository) -> None:
+    repository.updated_at = timezone.now()
+    repository.save()

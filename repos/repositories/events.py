@@ -1,6 +1,11 @@
 from dataclasses import dataclass
+from typing import Any
 
 from forge.outbox.events import DomainEvent
+
+
+def aggregate_of(repository_id: int) -> str:
+    return f"repository:{repository_id}"
 
 
 @dataclass(frozen=True)
@@ -10,7 +15,7 @@ class RepositoryEvent(DomainEvent):
 
     @property
     def aggregate(self) -> str:
-        return f"repository:{self.repository_id}"
+        return aggregate_of(self.repository_id)
 
 
 @dataclass(frozen=True)
@@ -31,3 +36,60 @@ class VisibilityChanged(RepositoryEvent):
     kind = "repository.visibility_changed"
 
     is_private: bool
+
+
+@dataclass(frozen=True)
+class RepositoryRenamed(RepositoryEvent):
+    kind = "repository.renamed"
+
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class RepositoryTransferred(RepositoryEvent):
+    kind = "repository.transferred"
+
+    old_owner_id: int
+
+
+@dataclass(frozen=True)
+class ArchivedChanged(RepositoryEvent):
+    kind = "repository.archived_changed"
+
+    is_archived: bool
+
+
+@dataclass(frozen=True)
+class RepositoryDeleted(RepositoryEvent):
+    kind = "repository.deleted"
+
+
+@dataclass(frozen=True)
+class RepositoryRestored(RepositoryEvent):
+    kind = "repository.restored"
+
+
+@dataclass(frozen=True)
+class RepositoryForked(RepositoryEvent):
+    kind = "repository.forked"
+
+    fork_id: int
+
+
+@dataclass(frozen=True)
+class CollaboratorChanged(RepositoryEvent):
+    """`before` and `after` are roles. Someone who is no collaborator has Role.NONE."""
+
+    kind = "repository.collaborator_changed"
+
+    user_id: int
+    before: int
+    after: int
+
+
+@dataclass(frozen=True)
+class TeamGranted(RepositoryEvent):
+    kind = "repository.team_granted"
+
+    team: dict[str, Any]

@@ -1,4 +1,5 @@
 import uuid
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from django.conf import settings
@@ -7,11 +8,13 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 
 from forge.accounts.models import Owner, Team, User
+from forge.errors import NotFound
 from repos.git.names import MAX_NAME_BYTES
 from repos.git.process import Git
 
 MAX_NAME_LENGTH = 100
 MAX_DESCRIPTION_LENGTH = 350
+RESTORABLE_FOR = timedelta(days=30)
 
 
 def storage_root() -> Path:
@@ -46,6 +49,10 @@ class Repository(models.Model):
     pruned_at = models.DateTimeField(null=True, editable=False)
     archived_at = models.DateTimeField(null=True, editable=False)
     deleted_at = models.DateTimeField(null=True, editable=False)
+    # Once this is set, rows and files may be gone, and there is no way back.
+    is_purging = models.BooleanField(
+        "being purged", db_default=False, default=False, editable=False
+    )
     parent = models.ForeignKey(
         "self", models.SET_NULL, null=True, editable=False, related_name="forks"
     )
@@ -76,9 +83,31 @@ class Repository(models.Model):
         return f"{settings.FORGE_URL}/{self.full_name}.git"
 
     @property
+    def visibility(self) -> str:
+        return "private" if self.is_private else "public"
+
+    @property
+    def restorable_until(self) -> datetime | None:
+        return self.deleted_at and self.deleted_at + RESTORABLE_FOR
+
+    @property
     def git(self) -> Git:
         name = self.storage_id.hex
         return Git(storage_root() / name[:2] / f"{name}.git", settings.FORGE_GIT_MEMORY)
+
+
+class FormerName(models.Model):
+    """Where a repository was before a rename or a transfer, until another takes that name."""
+
+    owner = models.ForeignKey(Owner, models.CASCADE, related_name="+", db_index=False)
+    name = models.CharField(max_length=MAX_NAME_LENGTH, help_text="In lower case.")
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="former_names")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["owner", "name"], name="former_name_unique")]
+
+    def __str__(self) -> str:
+        return f"{self.owner}/{self.name}"
 
 
 class Collaborator(models.Model):
@@ -109,6 +138,9 @@ class TeamGrant(models.Model):
         return f"{self.team} on {self.repository}"
 
 
-def lock(repository: Repository) -> Repository:
+def lock(repository: Repository, *, even_deleted: bool = False) -> Repository:
     """Lock the row until the transaction ends, and return it as it now stands."""
-    return Repository.objects.select_for_update(no_key=True).get(pk=repository.pk)
+    locked = Repository.objects.select_for_update(no_key=True).filter(pk=repository.pk).first()
+    if locked is None or (locked.deleted_at and not even_deleted):
+        raise NotFound(f"{repository} has been deleted.")
+    return locked

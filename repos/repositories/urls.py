@@ -2,7 +2,7 @@ from django.urls import path, register_converter
 from django.urls.converters import StringConverter
 
 from forge.accounts.names import LOGIN_PATTERN, RESERVED
-from repos.repositories import views
+from repos.repositories import access_views, deleted_views, views
 from repos.repositories.actions import NAME_PATTERN
 
 
@@ -35,8 +35,10 @@ register_converter(RestConverter, "rest")
 REPOSITORY = "<login:owner>/<repo:name>"
 
 urlpatterns = [
-    path("", views.dashboard, name="dashboard"),
-    path("new", views.new, name="new_repository"),
+    path("explore", views.explore, name="explore"),
+    path("settings/deleted-repositories", deleted_views.deleted, name="deleted_repositories"),
+    path("settings/deleted-repositories/<int:repository_id>/restore", deleted_views.restore),
+    path(f"{REPOSITORY}/settings/access", access_views.access),
     path("<login:owner>", views.owner_page, name="owner"),
     path("<login:owner>/", views.owner_page),
 ]

@@ -26,6 +26,8 @@ def examine(repository: Repository) -> list[str]:
                     problems = list(_differences(repository, table))
                     break
         return problems or _broken_history(repository, table)
+    except Repository.DoesNotExist:  # It has been purged meanwhile.
+        return []
     except (GitError, OSError) as error:
         return [f"its files cannot be read: {' '.join(str(error).split())}"]
 

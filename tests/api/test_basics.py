@@ -91,7 +91,7 @@ def test_json_is_read_however_it_is_sent(owner, options):
         ({"name": "PROJECT"}, "name", "custom"),
         ({"name": "a", "private": "maybe"}, "private", "invalid"),
         ({"name": "a", "description": "nul\0"}, "description", "invalid"),
-        ({"name": "a", "auto_init": True}, "auto_init", "invalid"),
+        ({"name": "a", "auto_init": "perhaps"}, "auto_init", "invalid"),
     ],
 )
 def test_a_bad_field_is_422_and_named(owner, repository, given, field, code):

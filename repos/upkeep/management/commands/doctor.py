@@ -16,7 +16,8 @@ class Command(SiteCommand):
         )
 
     def handle(self, *, repair: bool, **_: Any) -> None:
-        repositories = list(Repository.objects.select_related("owner").order_by("id"))
+        kept = Repository.objects.filter(is_purging=False)
+        repositories = list(kept.select_related("owner").order_by("id"))
         unsound = sum(not self._check(repository, repair) for repository in repositories)
         for path in doctor.unclaimed_directories():
             self.stdout.write(f"note: {path} belongs to no repository in this database")

@@ -20,7 +20,9 @@ class Command(SiteCommand):
         )
 
     def handle(self, *, names: list[str], prune: bool, **_: Any) -> None:
-        everything = Repository.objects.select_related("owner").order_by("id")
+        everything = (
+            Repository.objects.filter(deleted_at=None).select_related("owner").order_by("id")
+        )
         by_name = {repository.full_name.lower(): repository for repository in everything}
         wanted = [name.strip().lower().removesuffix(".git") for name in names] or list(by_name)
         if unknown := [name for name in wanted if name not in by_name]:

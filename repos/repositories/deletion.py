@@ -1,0 +1,50 @@
+"""Deleting a repository, which only hides it, and the two ways on from there."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from forge.accounts import audit
+from forge.accounts.models import User
+from forge.errors import Conflict
+from forge.outbox.events import publish
+from repos.repositories.actions import clean_name, save_under_name
+from repos.repositories.events import RepositoryDeleted, RepositoryRestored
+from repos.repositories.models import RESTORABLE_FOR, Repository, lock
+
+
+@transaction.atomic
+def delete_repository(repository: Repository, *, actor: User) -> None:
+    """Its name is free at once."""
+    repository = lock(repository)
+    repository.deleted_at = timezone.now()
+    repository.save(update_fields=["deleted_at"])
+    audit.record("repository.delete", repository, actor=actor)
+    publish(RepositoryDeleted(repository.pk, actor.pk))
+
+
+@transaction.atomic
+def restore_repository(repository: Repository, *, actor: User, name: str = "") -> Repository:
+    repository = lock(repository, even_deleted=True)
+    if repository.is_purging:
+        raise Conflict(f"{repository} is being purged, and can no longer be restored.")
+    if repository.deleted_at:
+        repository.name = clean_name(name) if name else repository.name
+        repository.deleted_at = None
+        taken = f"Another repository is now {repository}. Rename that one, or give a new name."
+        save_under_name(repository, taken)
+        audit.record("repository.restore", repository, actor=actor)
+        publish(RepositoryRestored(repository.pk, actor.pk))
+    return repository
+
+
+@transaction.atomic
+def start_purge(repository: Repository, *, actor: User | None) -> None:
+    """Pass the point of no return; a worker does the rest. With no actor, only if time is up."""
+    repository = lock(repository, even_deleted=True)
+    if repository.deleted_at is None:
+        raise Conflict(f"{repository} is not deleted. Delete it first.")
+    is_due = repository.deleted_at <= timezone.now() - RESTORABLE_FOR
+    if not repository.is_purging and (actor or is_due):
+        repository.is_purging = True
+        repository.save(update_fields=["is_purging"])
+        audit.record("repository.purge", repository, actor=actor)

@@ -1,0 +1,39 @@
+"""A page of repositories, filtered and sorted as its address asks."""
+
+from django.core.paginator import Paginator
+from django.db.models import OrderBy, Q, QuerySet
+from django.db.models.functions import Coalesce, Lower
+from django.http import HttpRequest
+
+from repos.repositories.models import Repository
+
+PAGE_SIZE = 30
+MAX_QUERY_LENGTH = 200
+
+LAST_PUSH = Coalesce("pushed_at", "created_at")
+SORTS: dict[str, tuple[str, OrderBy | str]] = {
+    "pushed": ("Last pushed", LAST_PUSH.desc()),
+    "created": ("Newest", "-created_at"),
+    "name": ("Name", Lower("name").asc()),
+}
+
+
+def listing(
+    request: HttpRequest, repositories: QuerySet[Repository], size: int = PAGE_SIZE
+) -> dict[str, object]:
+    """The context of repositories/filter.html and repositories/list.html."""
+    query = request.GET.get("q", "").replace("\0", " ").strip()[:MAX_QUERY_LENGTH]
+    for word in query.replace("/", " ").split():
+        repositories = repositories.filter(
+            Q(name__icontains=word)
+            | Q(owner__login__icontains=word)
+            | Q(description__icontains=word)
+        )
+    sort = asked if (asked := request.GET.get("sort", "")) in SORTS else "pushed"
+    ordered = repositories.order_by(SORTS[sort][1], "-id")
+    return {
+        "page": Paginator(ordered, size).get_page(request.GET.get("page")),
+        "query": query,
+        "sort": sort,
+        "sorts": [(key, label) for key, (label, _) in SORTS.items()],
+    }

@@ -1,0 +1,1 @@
+"""Pages about whole repositories that need their refs or their content."""

@@ -1,0 +1,43 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from forge.accounts.callers import caller_of
+from forge.forms import errors_on
+from repos.content.commits import commit_readme
+from repos.refs.models import Via
+from repos.repositories.access import owners_open_to, readable_by, repository_for
+from repos.repositories.actions import create_repository
+from repos.repositories.frame import render_in
+from repos.upkeep.forks import fork_repository
+from repos.upkeep.forms import ForkForm, NewRepositoryForm
+
+MAX_FORKS_SHOWN = 10
+
+
+def new(request: HttpRequest) -> HttpResponse:
+    user = caller_of(request).require()
+    initial = {"owner": request.GET.get("owner", user.pk)}
+    form = NewRepositoryForm(request.POST or None, owners=owners_open_to(user), initial=initial)
+    if form.is_valid():
+        add_readme = form.cleaned_data.pop("add_readme")
+        with errors_on(form):
+            repository = create_repository(**form.cleaned_data, actor=user)
+            if add_readme:
+                commit_readme(repository, actor=user, via=Via.WEB)
+            return redirect(repository)
+    return render(request, "repositories/new.html", {"form": form})
+
+
+def fork(request: HttpRequest, owner: str, name: str) -> HttpResponse:
+    caller = caller_of(request)
+    parent = repository_for(caller, owner, name)
+    user = caller.require()
+    owners = owners_open_to(user)
+    initial = {"owner": user.pk, "name": parent.name, "description": parent.description}
+    form = ForkForm(request.POST or None, owners=owners, initial=initial)
+    if form.is_valid():
+        with errors_on(form):
+            return redirect(fork_repository(parent, **form.cleaned_data, actor=user))
+    forks = readable_by(caller).filter(parent=parent, owner__in=owners).order_by("-id")
+    context = {"form": form, "forks": forks[:MAX_FORKS_SHOWN]}
+    return render_in(request, parent, "upkeep/fork.html", context)
