@@ -1,6 +1,7 @@
 """What every endpoint shares: JSON in and out, tokens, and GitHub's errors."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NoReturn
 
@@ -41,12 +42,26 @@ class Endpoint(APIView):
             raise NotFound from None  # As GitHub does.
         raise exc
 
+    def wants(self, media_type: str) -> bool:
+        """Whether the caller accepts one of GitHub's own types, such as diff."""
+        pattern = rf"application/vnd\.github(\.v3)?\.{media_type}\b"
+        return re.search(pattern, self.request.headers.get("Accept", "")) is not None
+
+    def read_query(self, schema: type[Serializer[Any]]) -> dict[str, Any]:
+        """Return the request's parameters, checked against a schema. An empty one is left out."""
+        given = self.request.query_params.dict()
+        return _checked(schema, {name: value for name, value in given.items() if value})
+
     def read(self, schema: type[Serializer[Any]]) -> dict[str, Any]:
         """Return the request's body, checked against a schema."""
-        serializer = schema(data=_json_object(self.request._request))
-        if not serializer.is_valid():
-            _refuse_first(serializer.errors)
-        return dict(serializer.validated_data)
+        return _checked(schema, _json_object(self.request._request))
+
+
+def _checked(schema: type[Serializer[Any]], data: dict[str, Any]) -> dict[str, Any]:
+    serializer = schema(data=data)
+    if not serializer.is_valid():
+        _refuse_first(serializer.errors)
+    return dict(serializer.validated_data)
 
 
 def _json_object(request: HttpRequest) -> dict[str, Any]:

@@ -2,14 +2,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from api.base import Endpoint
-from api.paging import page_of
-from api.representations.commits import full_branch, full_commit, short_branch
+from api.paging import page_of, window_of
+from api.representations.commits import full_branch, short_branch, short_tag
 from forge.errors import NotFound
-from repos.git.names import BRANCHES, is_object_id
-from repos.git.objects import Commit, reading
+from repos.content.history import commits_of
+from repos.content.revisions import commit_named
+from repos.content.tags import tag_names, tags_named
+from repos.git.names import BRANCHES
 from repos.refs.queries import branches
 from repos.repositories.access import repository_for
-from repos.repositories.models import Repository
 
 
 class Branches(Endpoint):
@@ -27,20 +28,15 @@ class OneBranch(Endpoint):
         ref = repository.refs.filter(name=BRANCHES + branch).first()
         if ref is None:
             raise NotFound("Branch not found")
-        return Response(full_branch(repository, ref, _read_commit(repository, ref.sha)))
+        return Response(full_branch(repository, ref, commit_named(repository, ref.sha)))
 
 
-class OneCommit(Endpoint):
-    """What a branch's `commit.url` leads to."""
-
-    def get(self, request: Request, owner: str, name: str, sha: str) -> Response:
+class Tags(Endpoint):
+    def get(self, request: Request, owner: str, name: str) -> Response:
         repository = repository_for(self.caller, owner, name)
-        return Response(full_commit(repository, _read_commit(repository, sha.lower())))
-
-
-def _read_commit(repository: Repository, sha: str) -> Commit:
-    if is_object_id(sha):
-        with reading(repository.git) as reader:
-            if header := reader.header(f"{sha}^{{commit}}"):
-                return reader.commit(header.id)
-    raise NotFound(f"No commit found for SHA: {sha}")
+        names = tag_names(repository)
+        window = window_of(request, len(names))
+        tags = tags_named(repository, names[window.rows])
+        commits = commits_of(repository, [tag.sha for tag in tags])
+        body = [short_tag(repository, tag, commits.get(tag.sha)) for tag in tags]
+        return Response(body, headers=window.headers)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from django.conf import settings
 from django.db.models import Model, QuerySet
@@ -16,18 +16,37 @@ DEFAULT_PER_PAGE = 30
 MAX_PER_PAGE = 100
 
 
+class Window(NamedTuple):
+    """The rows of a list that a request asks for."""
+
+    start: int
+    size: int
+    headers: dict[str, str]
+
+    @property
+    def rows(self) -> slice:
+        return slice(self.start, self.start + self.size)
+
+
 def page_of(request: Request, rows: QuerySet[M], represent: Callable[[M], Any]) -> Response:
-    per_page = min(_number(request, "per_page") or DEFAULT_PER_PAGE, MAX_PER_PAGE)
+    window = window_of(request, rows.count())
+    return Response([represent(row) for row in rows[window.rows]], headers=window.headers)
+
+
+def window_of(request: Request, total: int, per_page: int = DEFAULT_PER_PAGE) -> Window:
+    per_page = min(_number(request, "per_page"), MAX_PER_PAGE) or per_page
     page = _number(request, "page") or 1
-    last = max(1, -(-rows.count() // per_page))
+    last = max(1, -(-total // per_page))
     relations: dict[str, int] = {}
     if page > 1:
         relations.update(first=1, prev=min(page - 1, last))
     if page < last:
         relations.update(next=page + 1, last=last)
     links = ", ".join(f'<{_url(request, to)}>; rel="{name}"' for name, to in relations.items())
-    shown = rows[(page - 1) * per_page : page * per_page] if page <= last else ()
-    return Response([represent(row) for row in shown], headers={"Link": links} if links else None)
+    headers = {"Link": links} if links else {}
+    return (
+        Window((page - 1) * per_page, per_page, headers) if page <= last else Window(0, 0, headers)
+    )
 
 
 def _number(request: Request, name: str) -> int:

@@ -1,6 +1,6 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from api import branches, hooks, repositories, urls_a, urls_b, urls_c, urls_d, users
+from api import branches, commits, hooks, repositories, urls_a, urls_b, urls_c, urls_d, users
 from repos.repositories.urls import REPOSITORY
 
 DELIVERIES = "hooks/<int:hook_id>/deliveries"
@@ -28,7 +28,10 @@ v3: list[URLPattern | URLResolver] = [
     path(f"repos/{REPOSITORY}", repositories.OneRepository.as_view()),
     path(f"repos/{REPOSITORY}/branches", branches.Branches.as_view()),
     path(f"repos/{REPOSITORY}/branches/<rest:branch>", branches.OneBranch.as_view()),
-    path(f"repos/{REPOSITORY}/commits/<sha>", branches.OneCommit.as_view()),
+    path(f"repos/{REPOSITORY}/tags", branches.Tags.as_view()),
+    path(f"repos/{REPOSITORY}/commits", commits.Commits.as_view()),
+    path(f"repos/{REPOSITORY}/commits/<rest:ref>", commits.OneCommit.as_view()),
+    path(f"repos/{REPOSITORY}/compare/<rest:ends>", commits.Compare.as_view()),
     path(f"repos/{REPOSITORY}/", include(hook_routes)),
     path("orgs/<login:owner>", users.OrganizationProfile.as_view()),
     path("orgs/<login:owner>/", include(hook_routes)),

@@ -1,7 +1,9 @@
 from urllib.parse import quote
 
-from api.representations.common import JSON, node_id, page_url, timestamp
+from api.representations.common import JSON, links, node_id, page_url, timestamp
+from api.representations.owners import simple_owner
 from api.representations.repositories import repository_url
+from repos.content.history import Accounts
 from repos.git.objects import Commit, Identity
 from repos.refs.models import Ref
 from repos.repositories.models import Repository
@@ -17,23 +19,40 @@ def full_branch(repository: Repository, branch: Ref, tip: Commit) -> JSON:
     url = f"{repository_url(repository)}/branches/{name}"
     return {
         **short_branch(repository, branch),
-        "commit": full_commit(repository, tip),
+        "commit": full_commit(repository, tip, Accounts([tip])),
         "protection": {"enabled": False},
         "protection_url": f"{url}/protection",
         "_links": {"self": url, "html": page_url(f"{repository.full_name}/tree/{name}")},
     }
 
 
-def full_commit(repository: Repository, commit: Commit) -> JSON:
+def short_tag(repository: Repository, tag: Ref, commit: Commit | None) -> JSON:
+    """A tag of something else than a commit gives that object's id."""
+    return {
+        "name": tag.short_name,
+        "node_id": node_id("Ref", f"{repository.pk}:{tag.name}"),
+        "commit": _commit_link(repository, commit.id if commit else tag.sha),
+        **links(
+            repository_url(repository),
+            {kind: f"{kind}/{quote(tag.name)}" for kind in ("zipball", "tarball")},
+        ),
+    }
+
+
+def full_commit(repository: Repository, commit: Commit, accounts: Accounts) -> JSON:
     base = repository_url(repository)
+    author, committer = accounts.of(commit.author), accounts.of(commit.committer)
     return {
         **_commit_link(repository, commit.id),
         "node_id": node_id("Commit", f"{repository.pk}:{commit.id}"),
         "html_url": commit_page_url(repository, commit.id),
         "comments_url": f"{base}/commits/{commit.id}/comments",
-        "author": None,
-        "committer": None,
-        "parents": [_commit_link(repository, parent) for parent in commit.parents],
+        "author": author and simple_owner(author),
+        "committer": committer and simple_owner(committer),
+        "parents": [
+            {**_commit_link(repository, parent), "html_url": commit_page_url(repository, parent)}
+            for parent in commit.parents
+        ],
         "commit": {
             "url": f"{base}/git/commits/{commit.id}",
             "author": _identity(commit.author),
@@ -46,7 +65,7 @@ def full_commit(repository: Repository, commit: Commit) -> JSON:
 
 
 def commit_page_url(repository: Repository, commit_id: str) -> str:
-    return page_url(f"{repository.full_name}/tree/{commit_id}")
+    return page_url(f"{repository.full_name}/commit/{commit_id}")
 
 
 def _commit_link(repository: Repository, commit_id: str) -> JSON:

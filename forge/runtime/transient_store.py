@@ -13,9 +13,8 @@ from typing import Any
 
 from django.conf import settings
 
+PRAGMAS = "PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF;"
 SCHEMA = """
-PRAGMA journal_mode=WAL;
-PRAGMA synchronous=OFF;
 CREATE TABLE IF NOT EXISTS cache (key TEXT PRIMARY KEY, value, expires REAL) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS broker (queue TEXT, message TEXT);
 CREATE INDEX IF NOT EXISTS broker_by_queue ON broker (queue);
@@ -27,8 +26,9 @@ DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 class TransientStore:
     """One connection for each process. It follows the file if that is deleted or damaged."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, schema: str = SCHEMA) -> None:
         self._path = path
+        self._schema = schema
         self._lock = threading.Lock()
         self._connection: sqlite3.Connection | None = None
         self._identity: tuple[int, int] | None = None
@@ -54,7 +54,7 @@ class TransientStore:
         self._connection = sqlite3.connect(
             self._path, BUSY_TIMEOUT_SECONDS, isolation_level=None, check_same_thread=False
         )
-        self._connection.executescript(SCHEMA)
+        self._connection.executescript(PRAGMAS + self._schema)
         self._identity = self._identify()
         return self._connection
 

@@ -19,3 +19,69 @@ function closeMenus(except) {
 }
 document.addEventListener("click", (event) => closeMenus(event.target));
 document.addEventListener("keydown", (event) => event.key === "Escape" && closeMenus(null));
+
+// A menu with a search box is ready to be typed in.
+document.addEventListener("toggle", ({ target }) => target.open && target.matches(".menu") && target.querySelector("[type=search]")?.focus(), true);
+
+// One key follows a link, as on GitHub: t finds a file, y is the permalink, b blames, e edits.
+document.addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, textarea, select")) return;
+  const link = document.querySelector(`a[data-key="${CSS.escape(event.key)}"]`);
+  if (link) {
+    event.preventDefault();
+    link.click();
+  }
+});
+
+// In a search box, the arrows pick one of its results and Enter follows it.
+document.addEventListener("keydown", (event) => {
+  const form = event.target.closest("[data-picks]");
+  const links = form ? [...document.querySelectorAll(`${form.dataset.picks} a`)] : [];
+  const at = links.findIndex((link) => link.classList.contains("picked"));
+  const step = { ArrowDown: 1, ArrowUp: -1, Enter: 0 }[event.key];
+  if (!links.length || step === undefined) return;
+  // Enter while the results are of an earlier text only searches.
+  if (!step && form.dataset.shown !== event.target.value) return;
+  event.preventDefault();
+  const link = links[Math.min(Math.max(at + step, 0), links.length - 1)];
+  links[at]?.classList.remove("picked");
+  link.classList.add("picked");
+  link.scrollIntoView({ block: "nearest" });
+  if (!step) link.click();
+});
+document.addEventListener("htmx:afterSwap", ({ detail }) => {
+  const form = document.querySelector(`[data-picks="#${CSS.escape(detail.target.id)}"]`);
+  if (form) form.dataset.shown = detail.requestConfig.parameters.q;
+});
+
+// A click on a line's number chooses it, and one with Shift a range: #L10-L20.
+function chosenLines() {
+  const [, first, last] = location.hash.match(/^#L(\d+)(?:-L?(\d+))?$/) ?? [];
+  return first ? [Number(first), Number(last ?? first)].sort((a, b) => a - b) : null;
+}
+function showChosenLines() {
+  const [first, last] = chosenLines() ?? [0, 0];
+  for (const row of document.querySelectorAll(".source tr[id]")) {
+    const number = Number(row.id.slice(1));
+    row.classList.toggle("chosen", first <= number && number <= last);
+  }
+  for (const link of document.querySelectorAll("[data-keeps-lines]")) link.hash = first ? location.hash : "";
+  return document.querySelector(".chosen");
+}
+document.addEventListener("click", (event) => {
+  const row = event.target.closest(".number a")?.closest("tr");
+  if (!row) return;
+  event.preventDefault();
+  const ends = [Number(row.id.slice(1))];
+  if (event.shiftKey && chosenLines()) ends.push(chosenLines()[0]);
+  history.replaceState(null, "", `#${[...new Set(ends)].sort((a, b) => a - b).map((n) => `L${n}`).join("-")}`);
+  document.querySelector(".source :target")?.classList.add("left");
+  showChosenLines();
+});
+addEventListener("hashchange", () => showChosenLines()?.scrollIntoView());
+showChosenLines()?.scrollIntoView();
+
+// A fragment that fails says so, and leaves the page as it is.
+for (const failure of ["htmx:responseError", "htmx:sendError"]) {
+  document.addEventListener(failure, () => (document.getElementById("trouble").hidden = false));
+}

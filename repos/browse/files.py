@@ -1,94 +1,92 @@
-"""What a page shows of a folder and of a file."""
+"""What a page shows of a file."""
 
-import re
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
-from django.utils.safestring import SafeString
+from django.utils.safestring import SafeString, mark_safe
 
 from repos.browse.locations import Location
-from repos.content import markdown, text
-from repos.git.objects import Entry, Reader
-from repos.git.process import GitError
+from repos.content import highlighting, markdown, text
+from repos.content.cache import by_id
+from repos.content.images import image_type
+from repos.git.objects import Entry, reading
+from repos.repositories.models import Repository
 
-MAX_SHOWN_BYTES = 1 << 20
-MAX_ROWS = 1000
+MAX_SHOWN_BYTES = highlighting.MAX_HIGHLIGHTED_BYTES
+MAX_SHOWN_LINES = 50_000
 MARKDOWN_SUFFIXES = (".md", ".markdown")
-README = re.compile(rb"(?i)readme(\.md|\.markdown|\.rst|\.txt)?")
-IMAGE_TYPES = {
-    ".avif": "image/avif",
-    ".gif": "image/gif",
-    ".ico": "image/x-icon",
-    ".jpeg": "image/jpeg",
-    ".jpg": "image/jpeg",
-    ".png": "image/png",
-    ".svg": "image/svg+xml",
-    ".webp": "image/webp",
-}
 
 
 @dataclass(frozen=True)
-class Row:
-    name: str
-    icon: str
-    url: str | None
+class Blob:
+    size: int
+    text: str | None
 
+    @property
+    def line_count(self) -> int:
+        return self.text.removesuffix("\n").count("\n") + 1 if self.text else 0
 
-@dataclass(frozen=True)
-class Folder:
-    rows: list[Row]
-    rows_left_out: int
-    readme: "File | None"
+    @property
+    def is_too_large(self) -> bool:
+        return self.size > MAX_SHOWN_BYTES or self.line_count > MAX_SHOWN_LINES
+
+    @property
+    def is_text(self) -> bool:
+        return self.text is not None and not self.is_too_large
 
 
 @dataclass(frozen=True)
 class File:
     location: Location
-    size: int
-    is_image: bool = False
-    text: str | None = None
-    html: SafeString | None = None
+    entry: Entry
+    blob: Blob
 
     @property
-    def is_too_large(self) -> bool:
-        return self.size > MAX_SHOWN_BYTES
+    def is_image(self) -> bool:
+        return self.entry.is_file and self.blob.size > 0 and bool(image_type(self.location.name))
+
+    @property
+    def is_markdown(self) -> bool:
+        is_named_so = self.location.name.lower().endswith(MARKDOWN_SUFFIXES)
+        return is_named_so and self.entry.is_file and self.blob.is_text and bool(self.blob.text)
+
+    @property
+    def has_preview(self) -> bool:
+        """Whether it can be seen both as it is meant to look and as text."""
+        return self.is_markdown or (self.is_image and self.blob.is_text)
+
+    def rendered(self) -> SafeString:
+        return _rendered(self.location.repository, self.entry.id, self.location)
+
+    def lines(self) -> list[str]:
+        return _lines(self.location.repository, self.entry.id, self.location.name)
+
+    def table(self) -> SafeString:
+        rows = (f'<tr id="L{n}">{cells(n, html)}</tr>' for n, html in enumerate(self.lines(), 1))
+        return mark_safe(f'<table class="source">{"".join(rows)}</table>')
 
 
-def read_folder(reader: Reader, location: Location, tree_id: str) -> Folder:
-    entries = sorted(reader.tree(tree_id), key=lambda e: (not e.is_folder, e.name.lower()))
-    readmes = [entry for entry in entries if entry.is_file and README.fullmatch(entry.name)]
-    readme = min(readmes, key=lambda entry: b".m" not in entry.name.lower(), default=None)
-    return Folder(
-        rows=[_row(location.child(entry.name), entry) for entry in entries[:MAX_ROWS]],
-        rows_left_out=max(0, len(entries) - MAX_ROWS),
-        readme=read_file(reader, location.child(readme.name), readme) if readme else None,
-    )
+def read_file(location: Location, entry: Entry) -> File:
+    return File(location, entry, _blob(location.repository, entry.id))
 
 
-def read_file(reader: Reader, location: Location, entry: Entry) -> File:
-    size = size_of(reader, entry)
-    if image_type(location):
-        return File(location, size, is_image=True)
-    content = text.decode(reader.read(entry.id)) if size <= MAX_SHOWN_BYTES else None
-    if content and entry.is_file and location.name.lower().endswith(MARKDOWN_SUFFIXES):
-        return File(location, size, html=markdown.render(content, location.resolve_link))
-    return File(location, size, text=content)
+def cells(number: int, html: str) -> str:
+    link = f'<a href="#L{number}" tabindex="-1">{number}</a>'
+    return f'<td class="number">{link}</td><td class="code">{html}</td>'
 
 
-def size_of(reader: Reader, entry: Entry) -> int:
-    header = reader.header(entry.id)
-    if header is None:
-        raise GitError(f"object {entry.id} is missing")
-    return header.size
+@by_id
+def _blob(repository: Repository, blob_id: str) -> Blob:
+    with reading(repository.git) as reader:
+        size = reader.size(blob_id)
+        return Blob(size, text.decode(reader.read(blob_id)) if size <= MAX_SHOWN_BYTES else None)
 
 
-def image_type(location: Location) -> str | None:
-    return IMAGE_TYPES.get(PurePosixPath(location.name).suffix.lower())
+@by_id
+def _lines(repository: Repository, blob_id: str, name: str) -> list[str]:
+    content = _blob(repository, blob_id).text or ""
+    return highlighting.lines_of(content, highlighting.lexer_for(name, content))
 
 
-def _row(location: Location, entry: Entry) -> Row:
-    if entry.is_folder:
-        return Row(location.name, "folder", location.tree_url)
-    if entry.is_submodule:
-        return Row(f"{location.name} @ {entry.id[:7]}", "folder-git-2", None)
-    return Row(location.name, "file" if entry.is_file else "file-symlink", location.url("blob"))
+@by_id
+def _rendered(repository: Repository, blob_id: str, location: Location) -> SafeString:
+    return markdown.render(_blob(repository, blob_id).text or "", location.resolve_link)

@@ -1,6 +1,7 @@
 """From the REF/PATH of an address to an object, and from an object back to an address."""
 
 import posixpath
+import re
 from dataclasses import dataclass, replace
 from stat import S_IFDIR
 from typing import Self
@@ -9,16 +10,23 @@ from urllib.parse import quote, unquote_to_bytes, urlsplit
 from django.utils.encoding import repercent_broken_unicode
 
 from forge.errors import NotFound
+from repos.content import text as texts
+from repos.content.cache import by_id
 from repos.content.markdown import ID_PREFIX
+from repos.content.revisions import ABBREVIATED_ID, names_meant_by
 from repos.git.names import BRANCHES, TAGS, is_object_id
-from repos.git.objects import Commit, Entry, Reader
-from repos.refs.queries import current_ids, default_ref
+from repos.git.objects import Commit, Entry, Reader, reading
+from repos.refs.queries import current_ids
 from repos.repositories.models import Repository
 
 MAX_REF_PARTS = 50
+LINE_ANCHOR = re.compile(r"L[0-9]+(-L[0-9]+)?")
 
 
-@dataclass(frozen=True)
+VIEWS = ("tree", "blob", "raw", "blame", "commits", "find", "new", "edit", "upload", "delete")
+
+
+@dataclass(frozen=True, repr=False)
 class Location:
     repository: Repository
     ref: str  # As the address spells it.
@@ -27,6 +35,19 @@ class Location:
     def url(self, view: str) -> str:
         tail = quote(b"/".join([self.ref.encode(), *self.path]))
         return f"{self.repository.get_absolute_url()}/{view}/{tail}"
+
+    def __getitem__(self, view: str) -> str:
+        """Lets a template write location.blame for the address of that view."""
+        if view not in VIEWS:
+            raise KeyError(view)
+        return self.url(view)
+
+    def __repr__(self) -> str:
+        """All that its links depend on, for the keys of the cache."""
+        return self.url("")
+
+    def at(self, ref: str) -> Self:
+        return replace(self, ref=ref)
 
     def child(self, name: bytes) -> Self:
         return replace(self, path=(*self.path, name))
@@ -41,11 +62,30 @@ class Location:
         target = posixpath.normpath(posixpath.join(folder, unquote_to_bytes(parts.path)))
         path = tuple(part for part in target.split(b"/") if part)
         url = replace(self, path=path).url("raw" if is_image else "blob")
-        return f"{url}#{ID_PREFIX}{parts.fragment}" if parts.fragment else url
+        prefix = "" if LINE_ANCHOR.fullmatch(parts.fragment) else ID_PREFIX
+        return f"{url}#{prefix}{parts.fragment}" if parts.fragment else url
 
     @property
     def name(self) -> str:
-        return self.path[-1].decode(errors="replace") if self.path else self.repository.name
+        return texts.of_name(self.path[-1]) if self.path else self.repository.name
+
+    @property
+    def joined(self) -> bytes:
+        return b"/".join(self.path)
+
+    @property
+    def quoted(self) -> str:
+        return quote(self.joined)
+
+    @property
+    def short_ref(self) -> str:
+        if is_object_id(self.ref):
+            return self.ref[:7]
+        return self.ref.removeprefix(BRANCHES if self.ref.startswith(BRANCHES) else TAGS)
+
+    @property
+    def root(self) -> Self:
+        return replace(self, path=())
 
     @property
     def ancestors(self) -> list[Self]:
@@ -68,23 +108,30 @@ class Address:
     ref: str
     object_id: str
     path: list[str]
+    branch: str | None = None  # If that is what the ref is.
 
     @classmethod
     def parse(cls, repository: Repository, text: str) -> Self:
         parts = [part for part in text.split("/") if part]
         if parts and is_object_id(parts[0]):
             return cls(repository, parts[0], parts[0], parts[1:])
-        names = {"HEAD": [default_ref(repository)]}
         spellings = [
             "/".join(parts[: length + 1]) for length in range(min(len(parts), MAX_REF_PARTS))
         ]
-        for ref in spellings:
-            names.setdefault(ref, [ref, BRANCHES + ref, TAGS + ref])
+        names = {ref: names_meant_by(repository, ref) for ref in spellings}
         ids = current_ids(repository, [name for ref in spellings for name in names[ref]])
         for length, ref in reversed(list(enumerate(spellings, start=1))):
-            if found := next((ids[name] for name in names[ref] if name in ids), None):
-                return cls(repository, ref, found, parts[length:])
+            if found := next((name for name in names[ref] if name in ids), None):
+                branch = found.removeprefix(BRANCHES) if found.startswith(BRANCHES) else None
+                return cls(repository, ref, ids[found], parts[length:], branch)
+        if parts and ABBREVIATED_ID.fullmatch(parts[0]):
+            return cls(repository, parts[0], parts[0].lower(), parts[1:])
         raise NotFound(f"{repository} has no branch or tag that matches {text}.")
+
+    def locate(self) -> tuple[Location, Commit, Entry]:
+        """Like `open`, but from the cache if it is there."""
+        path, commit, entry = _located(self.repository, self.ref, self.object_id, self.path)
+        return Location(self.repository, self.ref, path), commit, entry
 
     def open(self, reader: Reader) -> tuple[Location, Commit, Entry]:
         header = reader.header(f"{self.object_id}^{{commit}}")
@@ -100,3 +147,22 @@ class Address:
                 raise NotFound(f"There is no {'/'.join(self.path)} in {self.ref}.")
             location, entry = location.child(found.name), found
         return location, commit, entry
+
+
+@by_id
+def _located(
+    repository: Repository, ref: str, object_id: str, path: list[str]
+) -> tuple[tuple[bytes, ...], Commit, Entry]:
+    with reading(repository.git) as reader:
+        location, commit, entry = Address(repository, ref, object_id, path).open(reader)
+    return location.path, commit, entry
+
+
+def path_bytes(parts: list[str]) -> bytes:
+    """The bytes that an address most likely means, for a path that no tree can confirm."""
+
+    def unescaped(run: re.Match[bytes]) -> bytes:
+        raw = unquote_to_bytes(run[0])
+        return raw if repercent_broken_unicode(raw) == run[0] else run[0]
+
+    return re.sub(rb"(%[89A-F][0-9A-F])+", unescaped, "/".join(parts).encode())

@@ -1,12 +1,31 @@
-from django.urls import path
+from django.urls import include, path
+from django.views.generic import TemplateView
 
-from repos.browse import views
+from repos.browse.views import commits, paths, raw, refs
 from repos.repositories.urls import REPOSITORY
 
+pages = [
+    path("", paths.home),
+    path("tree/<rest:address>", paths.path_page),
+    path("blob/<rest:address>", paths.path_page),
+    path("last-commits/<rest:address>", paths.last_commits),
+    path("blame/<rest:address>", paths.blame),
+    path("find/<rest:address>", paths.find),
+    path("raw/<rest:address>", raw.raw),
+    path("commits", commits.commits),
+    path("commits/", commits.commits),
+    path("commits/<rest:address>", commits.commits),
+    path("commit/<rest:name_of_commit>", commits.commit),
+    path("compare", commits.compare),
+    path("compare/<rest:ends>", commits.compare),
+    path("diff/<rest:ends>", commits.diff),
+    path("branches", refs.branches),
+    path("tags", refs.tags),
+    path("refs", refs.switch),
+]
+
 urlpatterns = [
-    path(REPOSITORY, views.home),
-    path(f"{REPOSITORY}/", views.home),
-    path(f"{REPOSITORY}/tree/<rest:address>", views.path_page),
-    path(f"{REPOSITORY}/blob/<rest:address>", views.path_page),
-    path(f"{REPOSITORY}/raw/<rest:address>", views.raw),
+    path("robots.txt", TemplateView.as_view(template_name="robots.txt", content_type="text/plain")),
+    path(REPOSITORY, paths.home),
+    path(f"{REPOSITORY}/", include(pages)),
 ]

@@ -1,10 +1,14 @@
 """GitHub-flavoured Markdown, sanitised."""
 
+import re
 from collections.abc import Callable
+from html import unescape
 
 import comrak
 import nh3
 from django.utils.safestring import SafeString, mark_safe
+
+from repos.content import highlighting
 
 # Keeps a document's ids apart from the page's own.
 ID_PREFIX = "user-content-"
@@ -15,7 +19,11 @@ ATTRIBUTES = {
     "a": {"href", "name"},
     "details": {"open"},
     "input": {"checked"},
+    "pre": {"lang"},
 }
+# Within an attribute a quote is escaped, so in sanitised HTML this matches only a real element.
+CODE_BLOCK = re.compile(r'<pre lang="([^"<>]*)" tabindex="0"><code>([^<]*)</code></pre>')
+HEADING_LINK = re.compile(r'(<a href="#[^"<>]*" rel="[a-z ]*")(></a></h[1-6]>)')
 
 # Given a relative link, and whether it is an image's, returns where it leads.
 Resolve = Callable[[str, bool], str]
@@ -27,6 +35,7 @@ def render(text: str, resolve: Resolve) -> SafeString:
         setattr(extensions, name, True)
     extensions.header_id_prefix = ""
     options = comrak.RenderOptions()
+    options.github_pre_lang = True
     options.unsafe_ = True  # Raw HTML passes here, and is sanitised below with the rest.
 
     def rewrite(tag: str, attribute: str, value: str) -> str:
@@ -44,7 +53,18 @@ def render(text: str, resolve: Resolve) -> SafeString:
         tags=TAGS,
         attributes=ATTRIBUTES,
         attribute_filter=rewrite,
-        set_tag_attribute_values={"input": {"type": "checkbox", "disabled": ""}},
+        set_tag_attribute_values={
+            "input": {"type": "checkbox", "disabled": "", "aria-label": "Task"},
+            "pre": {"tabindex": "0"},
+        },
         link_rel="nofollow noopener noreferrer",
     )
-    return mark_safe(html)
+    html = HEADING_LINK.sub(r'\1 class="anchor" aria-label="Link to this heading"\2', html)
+    budget = highlighting.Budget()
+    return mark_safe(CODE_BLOCK.sub(lambda block: _in_colour(block, budget), html))
+
+
+def _in_colour(block: re.Match[str], budget: highlighting.Budget) -> str:
+    lexer = None if budget.is_spent else highlighting.lexer_named(block[1])
+    code = "\n".join(highlighting.lines_of(unescape(block[2]), lexer, budget))
+    return f'<pre tabindex="0"><code>{code}</code></pre>'

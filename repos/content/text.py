@@ -17,10 +17,23 @@ BYTE_ORDER_MARKS = {
 
 def decode(data: bytes) -> str | None:
     """Return the text with plain line feeds, or None if the file is binary."""
+    lines = decode_as_git(data)
+    return lines if lines is None or "\n" in lines else lines.replace("\r", "\n")
+
+
+def decode_as_git(data: bytes) -> str | None:
+    """Like `decode`, but only a line feed ends a line, so that git's line numbers hold."""
     encoding = _encoding_of(data)
     if encoding is None:
         return None
-    return data.decode(encoding, errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+    return data.decode(encoding, errors="replace").replace("\r\n", "\n")
+
+
+def of_name(name: bytes) -> str:
+    """A file's name has no declared encoding. One that is not UTF-8 is most often Western."""
+    with suppress(UnicodeDecodeError):
+        return name.decode()
+    return name.decode("cp1252", errors="replace")
 
 
 def _encoding_of(data: bytes) -> str | None:

@@ -44,6 +44,14 @@ class Commit:
     def subject(self) -> str:
         return self.message.partition("\n")[0]
 
+    @property
+    def body(self) -> str:
+        return self.message.partition("\n")[2].strip("\r\n")
+
+    @property
+    def short_id(self) -> str:
+        return self.id[:7]
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -84,6 +92,11 @@ class Reader:
         while left:
             left -= len(self._take(min(left, SKIP_BYTES)))
         return content
+
+    def size(self, object_id: str) -> int:
+        if (header := self.header(object_id)) is None:
+            raise GitError(f"object {object_id} is missing")
+        return header.size
 
     def commit(self, commit_id: str) -> Commit:
         return _parse_commit(commit_id, self.read(commit_id, MAX_COMMIT_BYTES))

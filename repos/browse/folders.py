@@ -1,0 +1,76 @@
+"""What a page shows of a folder."""
+
+import re
+from dataclasses import dataclass
+
+from django.core.paginator import Page, Paginator
+
+from repos.browse.files import File, read_file
+from repos.browse.links import submodule_url
+from repos.browse.locations import Location
+from repos.content import history
+from repos.content.cache import by_id
+from repos.git import log
+from repos.git.objects import Commit, Entry, reading
+from repos.repositories.models import Repository
+
+ROWS_FOR_EACH_PAGE = 1000
+README = re.compile(rb"(?i)readme(\.md|\.markdown|\.rst|\.txt)?")
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    icon: str
+    url: str | None
+    last: Commit | None
+
+
+@dataclass(frozen=True)
+class Folder:
+    location: Location
+    commit: Commit
+    entries: list[Entry]
+    page: Page[Entry]
+
+    def rows(self, *, with_commits: bool) -> list[Row]:
+        repository, names = self.location.repository, [entry.name for entry in self.page]
+        last: dict[bytes, Commit] = {}
+        if with_commits and names:
+            last = _last_commits(repository, self.commit.id, self.location.joined, names)
+        return [self._row(entry, last.get(entry.name)) for entry in self.page]
+
+    def readme(self) -> File | None:
+        readmes = [e for e in self.entries if e.is_file and README.fullmatch(e.name)]
+        best = min(readmes, key=lambda entry: b".m" not in entry.name.lower(), default=None)
+        return read_file(self.location.child(best.name), best) if best else None
+
+    def _row(self, entry: Entry, last: Commit | None) -> Row:
+        child = self.location.child(entry.name)
+        if entry.is_folder:
+            return Row(child.name, "folder", child.url("tree"), last)
+        if entry.is_submodule:
+            url = submodule_url(child, self.commit, entry) or child.url("tree")
+            return Row(f"{child.name} @ {entry.id[:7]}", "folder-git-2", url, last)
+        return Row(child.name, "file" if entry.is_file else "file-symlink", child.url("blob"), last)
+
+
+def read_folder(location: Location, commit: Commit, tree_id: str, page: str | None) -> Folder:
+    entries = _entries(location.repository, tree_id)
+    return Folder(location, commit, entries, Paginator(entries, ROWS_FOR_EACH_PAGE).get_page(page))
+
+
+@by_id
+def _entries(repository: Repository, tree_id: str) -> list[Entry]:
+    with reading(repository.git) as reader:
+        entries = reader.tree(tree_id)
+    return sorted(entries, key=lambda e: (not (e.is_folder or e.is_submodule), e.name.lower()))
+
+
+@by_id
+def _last_commits(
+    repository: Repository, tip: str, folder: bytes, names: list[bytes]
+) -> dict[bytes, Commit]:
+    ids = log.last_changes(repository.git, tip, folder, names)
+    commits = history.commits_of(repository, sorted(set(ids.values())))
+    return {name: commits[commit] for name, commit in ids.items()}

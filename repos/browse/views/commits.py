@@ -1,0 +1,132 @@
+"""The pages of history: a list of commits, one commit, and a comparison."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+from urllib.parse import quote
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from forge.errors import NotFound
+from repos.browse.locations import Address, path_bytes
+from repos.browse.views.base import as_text, is_fragment, repository_page
+from repos.content import history
+from repos.content.diffs.options import Options
+from repos.content.diffs.pages import diff_page
+from repos.content.revisions import commit_named
+from repos.git import diffs
+from repos.git.log import Selection
+from repos.git.names import ZERO_ID, is_object_id
+from repos.refs.queries import branches
+from repos.repositories.frame import render_in
+from repos.repositories.models import Repository
+
+COMMITS_FOR_EACH_PAGE = 35
+MAX_COMPARED_COMMITS = 250
+MAX_SUGGESTED_BRANCHES = 200
+
+
+@repository_page
+def commits(request: HttpRequest, repository: Repository, address: str = "") -> HttpResponse:
+    parsed = Address.parse(repository, address or repository.default_branch)
+    location, tip, _ = replace(parsed, path=[]).locate()
+    try:
+        location, exists = parsed.locate()[0], True
+    except NotFound:  # A file that is gone has a history too.
+        path = tuple(filter(None, history.path_within(path_bytes(parsed.path)).split(b"/")))
+        location, exists = replace(location, path=path), False
+    authors = history.spellings_of(request.GET.get("author", ""))
+    number = (
+        int(text) if re.fullmatch("[1-9][0-9]{0,6}", text := request.GET.get("page", "")) else 1
+    )
+    found = history.listed(
+        repository,
+        Selection(tip.id, path=location.joined, authors=authors),
+        (number - 1) * COMMITS_FOR_EACH_PAGE,
+        COMMITS_FOR_EACH_PAGE + 1,
+    )
+    if not (found or exists or authors):
+        raise NotFound(f"There has never been a {'/'.join(parsed.path)} in {parsed.ref}.")
+    context = {
+        "location": location,
+        "view": "commits",
+        "commits": history.attributed(found[:COMMITS_FOR_EACH_PAGE]),
+        "newer": number - 1,
+        "older": number + 1 if len(found) > COMMITS_FOR_EACH_PAGE else None,
+    }
+    return render_in(request, repository, "browse/commits.html", context)
+
+
+@repository_page
+def commit(request: HttpRequest, repository: Repository, name_of_commit: str) -> HttpResponse:
+    spelling, suffix = _without_suffix(repository, name_of_commit.rstrip("/"))
+    shown = commit_named(repository, spelling)
+    base = next(iter(shown.parents), None)
+    if suffix == "diff":
+        return as_text(diffs.as_diff(repository.git, base, shown.id))
+    if suffix == "patch":
+        return as_text(diffs.as_patch(repository.git, shown.id))
+    accounts = history.Accounts([shown])
+    context = {
+        "commit": shown,
+        "author": accounts.of(shown.author),
+        "committer": accounts.of(shown.committer),
+        "diff": diff_page(repository, base, shown.id, Options.of(request.GET)),
+        "download": f"{repository.get_absolute_url()}/commit/{shown.id}",
+    }
+    return render_in(request, repository, "browse/commit.html", context)
+
+
+@repository_page
+def compare(request: HttpRequest, repository: Repository, ends: str = "") -> HttpResponse:
+    home, default = repository.get_absolute_url(), repository.default_branch
+    if head := request.GET.get("head", "").strip():
+        base = request.GET.get("base", "").strip() or default
+        return redirect(f"{home}/compare/{quote(base)}...{quote(head)}")
+    base, dots, head = ends.rstrip("/").rpartition("..." if "..." in ends else "..")
+    context: dict[str, Any] = {"base": base or default, "head": head}
+    context["branches"] = branches(repository)[:MAX_SUGGESTED_BRANCHES]
+    if head:
+        head, suffix = _without_suffix(repository, head)
+        if re.fullmatch("0{7,40}", base):  # As a new ref's webhook spells it.
+            base = ""
+        found = history.compare(repository, base or default, head)
+        start = found.base.id if dots == ".." else found.merge_base
+        if suffix == "patch":
+            return as_text(diffs.as_patches(repository.git, found.base.id, found.head.id))
+        if suffix == "diff":
+            return as_text(diffs.as_diff(repository.git, start or found.fork_point, found.head.id))
+        gained = history.listed(repository, found.gained, 0, MAX_COMPARED_COMMITS)
+        context.update(
+            comparison=found,
+            commits=history.attributed(reversed(gained)),
+            diff=start and diff_page(repository, start, found.head.id, Options.of(request.GET)),
+            download=f"{home}/compare/{found.base.id}{dots or '...'}{found.head.id}",
+        )
+    return render_in(request, repository, "browse/compare.html", context)
+
+
+@repository_page
+def diff(request: HttpRequest, repository: Repository, ends: str) -> HttpResponse:
+    """More of a diff. Only ids name it, so it still fits its page after a branch has moved."""
+    base, _, head = ends.partition("..")
+    if not (is_object_id(base) and is_object_id(head)):
+        raise NotFound("A diff is named by two full commit ids.")
+    start = None if base == ZERO_ID else commit_named(repository, base).id
+    page = diff_page(repository, start, commit_named(repository, head).id, Options.of(request.GET))
+    if is_fragment(request):
+        return render(request, "diffs/files.html", {"diff": page})
+    return render_in(request, repository, "browse/diff.html", {"diff": page, "head": head})
+
+
+def _without_suffix(repository: Repository, text: str) -> tuple[str, str]:
+    """Split off .diff or .patch, unless that is part of a ref's name."""
+    stem, _, suffix = text.rpartition(".")
+    if suffix not in ("diff", "patch"):
+        return text, ""
+    with suppress(NotFound):
+        commit_named(repository, text)
+        return text, ""
+    return stem, suffix

@@ -1,0 +1,119 @@
+"""The pages of folders and files."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from repos.browse.blame import stretches_of
+from repos.browse.files import read_file
+from repos.browse.finder import find_files
+from repos.browse.folders import read_folder
+from repos.browse.links import submodule_url, symlink_url
+from repos.browse.locations import Address, Location
+from repos.browse.views.base import is_fragment, repository_page
+from repos.content import history
+from repos.git.log import Selection
+from repos.git.names import TAGS
+from repos.git.objects import Commit, Entry
+from repos.refs.models import under
+from repos.refs.queries import branches, current_ids, default_ref
+from repos.repositories.frame import render_in
+from repos.repositories.models import Repository
+
+
+@repository_page
+def home(request: HttpRequest, repository: Repository) -> HttpResponse:
+    branch = repository.default_branch
+    for tip in current_ids(repository, [default_ref(repository)]).values():
+        return _show(request, Address(repository, branch, tip, [], branch))
+    return render_in(request, repository, "browse/empty.html", _ref_counts(repository))
+
+
+@repository_page
+def path_page(request: HttpRequest, repository: Repository, address: str) -> HttpResponse:
+    return _show(request, Address.parse(repository, address))
+
+
+@repository_page
+def last_commits(request: HttpRequest, repository: Repository, address: str) -> HttpResponse:
+    """The slow part of a folder's or a file's page, which follows the rest as a fragment."""
+    location, commit, entry = Address.parse(repository, address).locate()
+    location = location.at(request.GET.get("ref", location.ref))
+    context = _with_commits(request, location, commit, entry)
+    return render(request, "browse/listing.html", context | {"home": repository.get_absolute_url()})
+
+
+@repository_page
+def blame(request: HttpRequest, repository: Repository, address: str) -> HttpResponse:
+    location, commit, entry = (parsed := Address.parse(repository, address)).locate()
+    if entry.is_folder or entry.is_submodule:
+        return redirect(location.url("tree"))
+    file = read_file(location, entry)
+    if not (file.blob.is_text and file.blob.text):
+        return redirect(location.url("blob"))
+    context = _place(parsed, location, commit, "blame")
+    context.update(file=file, stretches=stretches_of(file, commit))
+    return render_in(request, repository, "browse/blame.html", context)
+
+
+@repository_page
+def find(request: HttpRequest, repository: Repository, address: str) -> HttpResponse:
+    parsed = Address.parse(repository, address)
+    location, commit, _ = parsed.locate()
+    context = _place(parsed, location.root, commit, "find")
+    context["matches"] = find_files(location.root, commit.tree, request.GET.get("q", ""))
+    if is_fragment(request):
+        return render(request, "browse/matches.html", context)
+    return render_in(request, repository, "browse/find.html", context)
+
+
+def _show(request: HttpRequest, address: Address) -> HttpResponse:
+    location, commit, entry = address.locate()
+    context = _place(address, location, commit, "tree" if entry.is_folder else "blob")
+    if "commits" in request.GET:
+        context.update(_with_commits(request, location, commit, entry))
+    context["listing_url"] = location.at(commit.id).url("last-commits")
+    if entry.is_submodule:
+        context.update(submodule=entry, target_url=submodule_url(location, commit, entry))
+    elif entry.is_folder:
+        folder = read_folder(location, commit, entry.id, request.GET.get("page"))
+        context.setdefault("rows", folder.rows(with_commits=False))
+        context.update(page=folder.page, readme=folder.readme(), is_folder=True)
+        if not location.path:
+            context.update(_ref_counts(address.repository))
+    else:
+        context["file"] = file = read_file(location, entry)
+        if not entry.is_file and file.blob.text:
+            context["target_url"] = symlink_url(location, commit, file.blob.text)
+    return render_in(request, address.repository, "browse/path.html", context)
+
+
+def _place(address: Address, location: Location, commit: Commit, view: str) -> dict[str, Any]:
+    return {
+        "location": location,
+        "commit": commit,
+        "branch": address.branch,
+        "view": view,
+        "permalink": location.at(commit.id).url(view),
+    }
+
+
+def _with_commits(
+    request: HttpRequest, location: Location, commit: Commit, entry: Entry
+) -> dict[str, Any]:
+    repository, selection = location.repository, Selection(commit.id, path=location.joined)
+    latest = history.listed(repository, selection, 0, 1) if location.path else []
+    context: dict[str, Any] = {"location": location, "is_folder": entry.is_folder}
+    [context["latest"]] = history.attributed(latest or [commit])
+    if entry.is_folder:
+        folder = read_folder(location, commit, entry.id, request.GET.get("page"))
+        context["rows"] = folder.rows(with_commits=True)
+    if not location.path:
+        context["commit_count"] = history.counted(repository, selection)
+    return context
+
+
+def _ref_counts(repository: Repository) -> dict[str, int]:
+    tags = repository.refs.filter(under(TAGS))
+    return {"branch_count": branches(repository).count(), "tag_count": tags.count()}

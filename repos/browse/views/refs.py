@@ -1,0 +1,87 @@
+"""The pages of branches and tags, and the menu that switches between them."""
+
+from urllib.parse import unquote_to_bytes
+
+from django.core.paginator import Paginator
+from django.db.models import Case, QuerySet, When
+from django.db.models.functions import Substr
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from repos.browse.locations import Location
+from repos.browse.views.base import is_fragment, repository_page
+from repos.content import history
+from repos.content.tags import tag_names, tags_named
+from repos.git.names import BRANCHES
+from repos.refs import queries
+from repos.refs.models import Ref
+from repos.repositories.frame import render_in
+from repos.repositories.models import Repository
+
+PAGE_SIZE = 30
+REFS_IN_MENU = 50
+SWITCHABLE_VIEWS = ("tree", "blob", "blame", "commits", "find")
+
+
+@repository_page
+def branches(request: HttpRequest, repository: Repository) -> HttpResponse:
+    page = Paginator(_branches(request, repository), PAGE_SIZE).get_page(request.GET.get("page"))
+    tips = [branch.sha for branch in page]
+    rows = []
+    for base in queries.current_ids(repository, [queries.default_ref(repository)]).values():
+        commits = history.commits_of(repository, tips)
+        attributed = history.attributed(commits[tip] for tip in tips)
+        rows = list(zip(page, attributed, history.divergences(repository, base, tips), strict=True))
+    return render_in(request, repository, "browse/branches.html", {"page": page, "rows": rows})
+
+
+@repository_page
+def tags(request: HttpRequest, repository: Repository) -> HttpResponse:
+    page = Paginator(_tags(request, repository), PAGE_SIZE).get_page(request.GET.get("page"))
+    shown = tags_named(repository, list(page))
+    commits = history.commits_of(repository, [tag.sha for tag in shown])
+    rows = [(tag, commits.get(tag.sha)) for tag in shown]
+    return render_in(request, repository, "browse/tags.html", {"page": page, "rows": rows})
+
+
+@repository_page
+def switch(request: HttpRequest, repository: Repository) -> HttpResponse:
+    """Each link leads to the same view of the same path, in another ref."""
+    view, path = request.GET.get("view"), unquote_to_bytes(request.GET.get("path", ""))
+    here = Location(repository, "", tuple(filter(None, path.split(b"/"))))
+    view = view if view in SWITCHABLE_VIEWS else "tree"
+    shown_tags = tags_named(repository, _tags(request, repository)[:REFS_IN_MENU])
+    commits = history.commits_of(repository, [tag.sha for tag in shown_tags])
+    context = {
+        "groups": {
+            "Branches": [
+                (branch.short_name, here.at(branch.short_name).url(view))
+                for branch in _branches(request, repository)[:REFS_IN_MENU]
+            ],
+            "Tags": [
+                (tag.short_name, here.at(tag.name).url(view))
+                for tag in shown_tags
+                if tag.sha in commits
+            ],
+        }
+    }
+    if is_fragment(request):
+        return render(request, "browse/ref_links.html", context)
+    return render_in(request, repository, "browse/switch.html", context)
+
+
+def _wanted(request: HttpRequest) -> str:
+    return request.GET.get("q", "").replace("\0", " ").strip()
+
+
+def _branches(request: HttpRequest, repository: Repository) -> QuerySet[Ref]:
+    default_first = Case(When(name=queries.default_ref(repository), then=0), default=1)
+    rows = queries.branches(repository).order_by(default_first, "name")
+    if wanted := _wanted(request):
+        return rows.alias(short=Substr("name", len(BRANCHES) + 1)).filter(short__icontains=wanted)
+    return rows
+
+
+def _tags(request: HttpRequest, repository: Repository) -> list[str]:
+    wanted = _wanted(request).lower()
+    return [name for name in tag_names(repository) if wanted in name.lower()]

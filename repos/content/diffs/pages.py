@@ -1,0 +1,180 @@
+"""Which files of a diff are shown at once, and what is shown of each."""
+
+import hashlib
+import stat
+from dataclasses import dataclass, replace
+from urllib.parse import quote
+
+from django.utils.safestring import SafeString
+
+from forge.errors import NotFound
+from repos.content import highlighting, text
+from repos.content.cache import by_id
+from repos.content.diffs.options import Options
+from repos.content.diffs.rows import rows_of
+from repos.content.diffs.table import table_of
+from repos.content.images import image_type
+from repos.git import diffs
+from repos.git.diffs import FileChange, Hunk, Side
+from repos.git.names import ZERO_ID
+from repos.git.objects import reading
+from repos.repositories.models import Repository
+
+MAX_LINES = 20_000
+MAX_FILES = 300
+FOLD_AT_LINES = 1000
+MAX_SOURCE_BYTES = 8 << 20  # Of whole files, read for their colours and their context.
+
+
+@dataclass(frozen=True)
+class Diff:
+    """`home` is the repository's address, which the links in a cached page depend on."""
+
+    home: str
+    base: str | None
+    head: str
+
+    def url(self, options: Options) -> str:
+        return f"{self.home}/diff/{self.base or ZERO_ID}..{self.head}?{options.query}"
+
+
+@dataclass
+class ShownFile:
+    diff: Diff
+    change: FileChange
+    table: SafeString | None = None
+    unfold_url: str = ""
+    is_too_large: bool = False
+
+    @property
+    def path(self) -> str:
+        return text.of_name(self.change.new.path)
+
+    @property
+    def old_path(self) -> str:
+        return text.of_name(self.change.old.path)
+
+    @property
+    def anchor(self) -> str:
+        return f"diff-{hashlib.sha256(self.change.new.path).hexdigest()}"
+
+    @property
+    def modes(self) -> str:
+        old, new = self.change.old, self.change.new
+        return (
+            f"{old.mode:o} → {new.mode:o}"
+            if old.exists and new.exists and old.mode != new.mode
+            else ""
+        )
+
+    @property
+    def url(self) -> str:
+        return self._link("blob", self.change.new if self.change.new.exists else self.change.old)
+
+    @property
+    def images(self) -> dict[str, str]:
+        sides = {"Before": self.change.old, "After": self.change.new}
+        return {
+            label: self._link("raw", side)
+            for label, side in sides.items()
+            if stat.S_ISREG(side.mode) and image_type(self.path)
+        }
+
+    def _link(self, view: str, side: Side) -> str:
+        commit = self.diff.head if side is self.change.new else self.diff.base
+        return f"{self.diff.home}/{view}/{commit}/{quote(side.path)}"
+
+
+@dataclass(frozen=True)
+class DiffPage:
+    options: Options
+    files: list[ShownFile]
+    file_count: int
+    additions: int
+    deletions: int
+    files_left: int
+    more_url: str
+
+
+def diff_page(repository: Repository, base: str | None, head: str, options: Options) -> DiffPage:
+    """Return what templates/diffs/page.html shows. Both ids are those of commits."""
+    return _page(repository, Diff(repository.get_absolute_url(), base, head), options)
+
+
+@by_id
+def changes_between(repository: Repository, base: str | None, head: str) -> list[FileChange]:
+    return diffs.changes(repository.git, base, head)
+
+
+@by_id
+def _page(repository: Repository, diff: Diff, options: Options) -> DiffPage:
+    changes = changes_between(repository, diff.base, diff.head)
+    if options.file is not None and options.file >= len(changes):
+        raise NotFound(f"This diff has only {len(changes)} files.")
+    limit = FOLD_AT_LINES if options.file is None else MAX_LINES
+    chosen = _chosen(changes, options)
+    files = {index: ShownFile(diff, changes[index]) for index in chosen}
+    opened = [index for index in chosen if 0 < changes[index].lines <= limit]
+    wanted = [changes[index] for index in opened]
+    found = diffs.hunks(
+        repository.git, diff.base, diff.head, wanted, ignore_space=options.ignores_space
+    )
+    patches = dict(zip(opened, found, strict=True))
+    sources = _sources(repository, [changes[index] for index in opened if patches[index]])
+    budget = highlighting.Budget()
+    for index, file in files.items():
+        alone = replace(options, start=0, file=index)
+        if hunks := patches.get(index):
+            file.table = _table(file, hunks, sources, alone, budget)
+        elif hunks is None and file.change.lines:
+            file.is_too_large = options.file is not None or file.change.lines > MAX_LINES
+            file.unfold_url = "" if file.is_too_large else diff.url(alone)
+    return DiffPage(
+        options,
+        list(files.values()),
+        file_count=len(changes),
+        additions=sum(change.additions for change in changes),
+        deletions=sum(change.deletions for change in changes),
+        files_left=max(0, len(changes) - chosen.stop) if options.file is None else 0,
+        more_url=diff.url(replace(options, start=chosen.stop)),
+    )
+
+
+def _chosen(changes: list[FileChange], options: Options) -> range:
+    if options.file is not None:
+        return range(options.file, options.file + 1)
+    stop, lines = options.start, 0
+    for change in changes[options.start : options.start + MAX_FILES]:
+        lines += change.lines if change.lines <= FOLD_AT_LINES else 0
+        if lines > MAX_LINES:
+            break
+        stop += 1
+    return range(options.start, stop)
+
+
+def _sources(repository: Repository, changes: list[FileChange]) -> dict[str, str | None]:
+    ids = dict.fromkeys(side.id for c in changes for side in (c.new, c.old) if side.is_blob)
+    sources: dict[str, str | None] = {}
+    if not ids:
+        return sources
+    room = MAX_SOURCE_BYTES
+    with reading(repository.git) as reader:
+        for blob_id in ids:
+            if (size := reader.size(blob_id)) <= min(room, highlighting.MAX_HIGHLIGHTED_BYTES):
+                sources[blob_id], room = text.decode_as_git(reader.read(blob_id)), room - size
+    return sources
+
+
+def _table(
+    file: ShownFile,
+    hunks: list[Hunk],
+    sources: dict[str, str | None],
+    options: Options,
+    budget: highlighting.Budget,
+) -> SafeString:
+    def reveal(start: int, end: int) -> str:
+        return file.diff.url(replace(options, revealed=(*options.revealed, (start, end))))
+
+    old, new = sources.get(file.change.old.id), sources.get(file.change.new.id)
+    rows = rows_of(file.path.rpartition("/")[2], hunks, old, new, options.revealed, budget)
+    return table_of(rows, reveal, is_split=options.is_split)

@@ -1,0 +1,104 @@
+"""Source text as lines of HTML."""
+
+import re
+import time
+from functools import cache, lru_cache
+from html import escape
+from typing import Any
+
+from pygments import lexers
+from pygments.lexer import Lexer
+from pygments.token import Token
+from pygments.util import ClassNotFound
+
+MAX_HIGHLIGHTED_BYTES = 1 << 20
+MAX_LINE_LENGTH = 5000  # Longer ones are minified, and make some lexers crawl.
+BUDGET_SECONDS = 2
+SHEBANG = re.compile(r"#!\s*(?:\S*/)?(?:env\s+)?([a-z]+)")
+CLASSES = {
+    Token.Comment: "c",
+    Token.Comment.Preproc: "k",
+    Token.Keyword: "k",
+    Token.Keyword.Constant: "n",
+    Token.Operator.Word: "k",
+    Token.String: "s",
+    Token.Number: "n",
+    Token.Name.Attribute: "n",
+    Token.Name.Builtin: "n",
+    Token.Name.Constant: "n",
+    Token.Name.Class: "f",
+    Token.Name.Decorator: "f",
+    Token.Name.Exception: "f",
+    Token.Name.Function: "f",
+    Token.Name.Tag: "t",
+    Token.Generic.Heading: "n",
+    Token.Generic.Subheading: "n",
+    Token.Generic.Inserted: "t",
+    Token.Generic.Deleted: "k",
+}
+
+
+class Budget:
+    """The processor time that one page may spend on colour. What is left then stays plain."""
+
+    def __init__(self) -> None:
+        self._end = time.thread_time() + BUDGET_SECONDS
+
+    @property
+    def is_spent(self) -> bool:
+        return time.thread_time() > self._end
+
+
+def lexer_for(file_name: str, text: str) -> Lexer | None:
+    if lexer := _by_file_name(file_name):
+        return lexer
+    shebang = SHEBANG.match(text)
+    return lexer_named(shebang[1]) if shebang else None
+
+
+@lru_cache(256)
+def lexer_named(language: str) -> Lexer | None:
+    try:
+        return lexers.get_lexer_by_name(language)
+    except ClassNotFound:
+        return None
+
+
+def lines_of(
+    text: str, lexer: Lexer | None, budget: Budget | None = None, *, up_to: int | None = None
+) -> list[str]:
+    """Return every line escaped, and the first `up_to` of them in colour."""
+    plain = text.removesuffix("\n").split("\n") if text else []
+    coloured: list[str] = []
+    if lexer and plain and max(map(len, plain)) <= MAX_LINE_LENGTH:
+        coloured = _colour(text, plain[:up_to], lexer, budget or Budget())
+    return coloured + [escape(line, False) for line in plain[len(coloured) :]]
+
+
+def _colour(text: str, wanted: list[str], lexer: Lexer, budget: Budget) -> list[str]:
+    done: list[str] = []
+    html, seen = "", ""
+    for _, kind, value in lexer.get_tokens_unprocessed(text.removesuffix("\n") + "\n"):
+        name = _class_of(kind)
+        for index, piece in enumerate(value.split("\n")):
+            if index:
+                # A few lexers drop or repeat text, and a file must never look other than it is.
+                if len(done) == len(wanted) or seen != wanted[len(done)] or budget.is_spent:
+                    return done
+                done.append(html)
+                html, seen = "", ""
+            seen += piece
+            piece = escape(piece, False)
+            html += f'<span class="{name}">{piece}</span>' if name and piece else piece
+    return done
+
+
+@cache
+def _class_of(kind: Any) -> str:
+    return "" if kind is None else CLASSES.get(kind) or _class_of(kind.parent)
+
+
+@lru_cache(1024)
+def _by_file_name(name: str) -> Lexer | None:
+    found = lexers.find_lexer_class_for_filename(name)
+    return found() if found and found is not lexers.TextLexer else None

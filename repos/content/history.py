@@ -1,0 +1,118 @@
+"""Commits, as the pages and the API list them."""
+
+import posixpath
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from allauth.account.models import EmailAddress
+
+from forge.accounts.models import User
+from forge.errors import NotFound
+from repos.content.cache import by_id
+from repos.content.revisions import commit_named
+from repos.git import log
+from repos.git.objects import Commit, Identity, reading
+from repos.repositories.models import Repository
+
+MAX_LISTED_MESSAGE = 16384
+ADDRESSES_FOR_EACH_QUERY = 500
+
+
+class Accounts:
+    """The accounts whose verified addresses some commits carry."""
+
+    def __init__(self, commits: Iterable[Commit]) -> None:
+        wanted = list({who.email.lower() for c in commits for who in (c.author, c.committer)})
+        verified = EmailAddress.objects.filter(verified=True).select_related("user")
+        self._by_address: dict[str, User] = {
+            address.email: address.user
+            for at in range(0, len(wanted), ADDRESSES_FOR_EACH_QUERY)
+            for address in verified.filter(email__in=wanted[at : at + ADDRESSES_FOR_EACH_QUERY])
+        }
+
+    def of(self, identity: Identity) -> User | None:
+        return self._by_address.get(identity.email.lower())
+
+
+@dataclass(frozen=True)
+class Attributed:
+    commit: Commit
+    author: User | None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    base: Commit
+    head: Commit
+    merge_base: str | None
+    ahead: int
+    behind: int
+
+    @property
+    def gained(self) -> log.Selection:
+        return log.Selection(self.head.id, beyond=self.base.id)
+
+    @property
+    def fork_point(self) -> str:
+        if self.merge_base is None:
+            raise NotFound("These two share no history, so there is nothing to compare them from.")
+        return self.merge_base
+
+
+def attributed(commits: Iterable[Commit]) -> list[Attributed]:
+    accounts = Accounts(commits := list(commits))
+    return [Attributed(commit, accounts.of(commit.author)) for commit in commits]
+
+
+def path_within(path: bytes) -> bytes:
+    """Git refuses a path that leads out of the repository."""
+    return posixpath.normpath(b"/" + path).strip(b"/")
+
+
+def spellings_of(author: str) -> tuple[str, ...]:
+    """What a filter by author looks for: an account's addresses, or else the text itself."""
+    if not (author := " ".join(author.replace("\0", " ").split())):
+        return ()
+    theirs = EmailAddress.objects.filter(verified=True, user__login__lower=author.lower())
+    return tuple(f"<{address.email}>" for address in theirs.order_by("pk")) or (author,)
+
+
+def compare(repository: Repository, base: str, head: str) -> Comparison:
+    old, new = commit_named(repository, base), commit_named(repository, head)
+    [divergence] = divergences(repository, old.id, [new.id])
+    return Comparison(old, new, _merge_base(repository, old.id, new.id), *divergence)
+
+
+@by_id
+def commits_of(repository: Repository, ids: list[str]) -> dict[str, Commit]:
+    """Map each id that leads to a commit, as a tag's may, to that commit."""
+    if not ids:
+        return {}
+    with reading(repository.git) as reader:
+        headers = {each: reader.header(f"{each}^{{commit}}") for each in ids}
+        return {each: _abridged(reader.commit(h.id)) for each, h in headers.items() if h}
+
+
+@by_id
+def listed(repository: Repository, selection: log.Selection, skip: int, limit: int) -> list[Commit]:
+    ids = log.select(repository.git, selection, skip=skip, limit=limit)
+    return list(commits_of(repository, ids).values())
+
+
+@by_id
+def counted(repository: Repository, selection: log.Selection) -> int:
+    return log.count(repository.git, selection)
+
+
+@by_id
+def divergences(repository: Repository, base: str, tips: list[str]) -> list[log.Divergence]:
+    return log.divergences(repository.git, base, tips)
+
+
+@by_id
+def _merge_base(repository: Repository, one: str, other: str) -> str | None:
+    return log.merge_base(repository.git, one, other)
+
+
+def _abridged(commit: Commit) -> Commit:
+    return replace(commit, message=commit.message[:MAX_LISTED_MESSAGE])

@@ -1,0 +1,36 @@
+"""Which commit last changed each line of a file. See git-blame(1)."""
+
+import codecs
+import os
+import re
+from typing import NamedTuple
+
+from repos.git.process import Git
+
+RUN = re.compile(rb"([0-9a-f]{40}) \d+ (\d+) (\d+)")
+
+
+class Run(NamedTuple):
+    """Lines that came from one commit. `before` is the commit and the path that it changed."""
+
+    first_line: int
+    length: int
+    commit: str
+    before: tuple[str, bytes] | None
+
+
+def blame(git: Git, commit: str, path: bytes) -> list[Run]:
+    runs = []
+    for line in git.run("blame", "--incremental", commit, "--", os.fsdecode(path)).split(b"\n"):
+        if match := RUN.fullmatch(line):
+            runs.append(Run(int(match[2]), int(match[3]), match[1].decode(), None))
+        elif line.startswith(b"previous "):
+            _, parent, name = line.split(b" ", 2)
+            runs[-1] = runs[-1]._replace(before=(parent.decode(), _unquoted(name)))
+    return sorted(runs)
+
+
+def _unquoted(name: bytes) -> bytes:
+    return (
+        codecs.decode(name[1:-1], "unicode_escape").encode("latin-1") if name[:1] == b'"' else name
+    )

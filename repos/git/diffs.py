@@ -1,0 +1,173 @@
+"""What differs between two commits. A base of None is the nothing before a first commit."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+
+from forge.errors import TooLarge
+from repos.git.names import ZERO_ID
+from repos.git.objects import GITLINK_MODE
+from repos.git.process import Child, Git
+
+EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+MAX_FILE_PATCH_BYTES = 2 << 20
+MAX_PATCHES_BYTES = 6 << 20
+MAX_DOWNLOAD_BYTES = 16 << 20
+INDEX = re.compile(rb"index ([0-9a-f]{40})\.\.([0-9a-f]{40})")
+HUNK = re.compile(rb"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@ ?(.*)")
+
+
+@dataclass(frozen=True)
+class Side:
+    path: bytes
+    mode: int
+    id: str
+
+    @property
+    def exists(self) -> bool:
+        return self.id != ZERO_ID
+
+    @property
+    def is_blob(self) -> bool:
+        return self.exists and self.mode != GITLINK_MODE
+
+
+@dataclass
+class FileChange:
+    status: str  # Added, Deleted, Modified, Renamed, or another Type.
+    old: Side
+    new: Side
+    additions: int = 0
+    deletions: int = 0
+    is_binary: bool = False
+
+    @property
+    def lines(self) -> int:
+        return self.additions + self.deletions
+
+    @property
+    def patch_keys(self) -> list[tuple[str, str]]:
+        """Git writes a change of type as a deletion and then an addition."""
+        if self.status == "T":
+            return [(self.old.id, ZERO_ID), (ZERO_ID, self.new.id)]
+        return [(self.old.id, self.new.id)]
+
+
+@dataclass
+class Hunk:
+    header: bytes
+    old_start: int
+    new_start: int
+    heading: bytes
+    lines: list[bytes] = field(default_factory=list)  # Each starts with its sign.
+
+
+def changes(git: Git, base: str | None, head: str) -> list[FileChange]:
+    found: dict[bytes, FileChange] = {}
+    with git.start(*_command(base, head, "-z", "--raw", "--numstat")) as child:
+        fields = child.fields()
+        for text in fields:
+            if text.startswith(b":"):
+                old_mode, new_mode, old_id, new_id, status = text[1:].decode().split()
+                old_path = next(fields)
+                path = next(fields) if status[0] == "R" else old_path
+                old, new = (
+                    Side(old_path, int(old_mode, 8), old_id),
+                    Side(path, int(new_mode, 8), new_id),
+                )
+                found[path] = FileChange(status[0], old, new)
+                continue
+            added, deleted, path = text.split(b"\t", 2)
+            if not path:  # A rename, whose two paths follow.
+                _, path = next(fields), next(fields)
+            if added == b"-":
+                found[path].is_binary = True
+            else:
+                found[path].additions, found[path].deletions = int(added), int(deleted)
+    return list(found.values())
+
+
+def hunks(
+    git: Git, base: str | None, head: str, wanted: Collection[FileChange], *, ignore_space: bool
+) -> list[list[Hunk] | None]:
+    """Return the hunks of each change, or None for one that there was no room for."""
+    keys = {key for change in wanted if change.lines for key in change.patch_keys}
+    command = _command(base, head, "--patch", "--full-index", *["-w"][:ignore_space])
+    if len(wanted) == 1:  # With more, git might pair other renames than `changes` did.
+        command += ["--", *(os.fsdecode(s.path) for each in wanted for s in (each.old, each.new))]
+    patches: dict[tuple[str, str], list[Hunk] | None] = {}
+    if keys:
+        with git.start(*command) as child:
+            patches = _read_patches(child, keys)
+    results: list[list[Hunk] | None] = []
+    for change in wanted:
+        parts = [patches.get(key, []) for key in change.patch_keys]
+        results.append(None if None in parts else [hunk for part in parts for hunk in part or ()])
+    return results
+
+
+def as_diff(git: Git, base: str | None, head: str) -> bytes:
+    return _download(git, *_command(base, head, "--patch", "--binary"))
+
+
+def as_patch(git: Git, commit: str) -> bytes:
+    """Unlike format-patch, this also writes a merge, as its change from the first parent."""
+    options = ("--format=email", "--stat", "--patch", "--binary", "--diff-merges=first-parent")
+    return _download(git, "log", "-1", *options, commit, "--")
+
+
+def as_patches(git: Git, base: str, head: str) -> bytes:
+    return _download(git, "format-patch", "--stdout", "--no-signature", f"{base}..{head}")
+
+
+def _command(base: str | None, head: str, *options: str) -> list[str]:
+    return ["diff-tree", "-r", "--find-renames", *options, base or EMPTY_TREE, head]
+
+
+def _read_patches(
+    child: Child, keys: set[tuple[str, str]]
+) -> dict[tuple[str, str], list[Hunk] | None]:
+    """A patch depends only on its two blobs, so their ids tell whose it is."""
+    patches: dict[tuple[str, str], list[Hunk] | None] = {}
+    key, current, size, total = ("", ""), None, 0, 0
+    for line in _lines(child):
+        if line.startswith(b"diff --git "):
+            total += size if current else 0
+            current, size = None, 0
+            if len(patches) == len(keys):
+                break
+        elif match := INDEX.match(line):
+            key = match[1].decode(), match[2].decode()
+            if key in keys and key not in patches:
+                current = patches[key] = []
+        elif current is None:
+            continue
+        elif (size := size + len(line)) >= min(MAX_FILE_PATCH_BYTES, MAX_PATCHES_BYTES - total):
+            current = patches[key] = None
+        elif match := HUNK.match(line):
+            # Git numbers an empty range by the line before it.
+            old, new = int(match[1]) + (match[2] == b"0"), int(match[3]) + (match[4] == b"0")
+            current.append(Hunk(line, old, new, match[5]))
+        elif current:
+            current[-1].lines.append(line)
+    return patches
+
+
+def _lines(child: Child) -> Iterator[bytes]:
+    """Yield each line without its line feed, and of a huge one only the beginning."""
+    is_new = True
+    while piece := child.stdout.readline(MAX_FILE_PATCH_BYTES):
+        if is_new:
+            yield piece.removesuffix(b"\n")
+        is_new = piece.endswith(b"\n")
+    child.finish()
+
+
+def _download(git: Git, *command: str) -> bytes:
+    with git.start(*command) as child:
+        if len(content := child.stdout.read(MAX_DOWNLOAD_BYTES + 1)) > MAX_DOWNLOAD_BYTES:
+            limit = MAX_DOWNLOAD_BYTES >> 20
+            raise TooLarge(f"This diff is over {limit} MiB. Clone the repository to see it.")
+        child.finish()
+    return content
