@@ -16,7 +16,7 @@ from repos.git import trees
 from repos.git.objects import Commit, Entry
 from repos.repositories.models import Repository
 
-SCP_STYLE = re.compile(r"(?:[^@/:]+@)?([A-Za-z0-9.-]+):(?!//)/?(.*)")
+SCP_STYLE = re.compile(r"(?:[^@/:]+@)?([A-Za-z0-9-]+\.[A-Za-z0-9.-]+):(?!//)/?(.*)")
 
 
 def submodule_url(location: Location, commit: Commit, entry: Entry) -> str | None:

@@ -26,11 +26,11 @@ class Selection:
 
     @property
     def arguments(self) -> list[str]:
-        limits = {"--max-age": self.since, "--min-age": self.until}
+        limits = {"--since": self.since, "--until": self.until}
         return [
             *("--fixed-strings", "--regexp-ignore-case"),
             *(f"--author={author}" for author in self.authors),
-            *(f"{name}={max(0, int(at.timestamp()))}" for name, at in limits.items() if at),
+            *(f"{name}=@{max(0, int(at.timestamp()))} +0000" for name, at in limits.items() if at),
             self.tip,
             *([f"^{self.beyond}"] if self.beyond else []),
             *_only(self.path),

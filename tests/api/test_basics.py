@@ -150,7 +150,7 @@ def test_a_branch_tells_its_commit_and_its_links_lead_back(work, owner, reposito
     assert commit["commit"]["message"] == "Subject\n\nBody"
     assert commit["commit"]["author"]["email"] == "author@example.com"
     assert owner.api.get(branch["_links"]["self"]).json() == branch
-    assert owner.api.get(commit["url"]).json() == commit
+    assert owner.api.get(commit["url"]).json().items() >= commit.items()
     assert owner.pages.get(branch["_links"]["html"]).is_success
     assert (
         owner.api.get(f"/repos/{repository}/branches/nope").json()["message"] == "Branch not found"

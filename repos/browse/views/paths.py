@@ -82,6 +82,7 @@ def _show(request: HttpRequest, address: Address) -> HttpResponse:
         context.update(page=folder.page, readme=folder.readme(), is_folder=True)
         if not location.path:
             context.update(_ref_counts(address.repository))
+            context.setdefault("latest", *history.attributed([commit]))
     else:
         context["file"] = file = read_file(location, entry)
         if not entry.is_file and file.blob.text:
@@ -104,7 +105,7 @@ def _with_commits(
 ) -> dict[str, Any]:
     repository, selection = location.repository, Selection(commit.id, path=location.joined)
     latest = history.listed(repository, selection, 0, 1) if location.path else []
-    context: dict[str, Any] = {"location": location, "is_folder": entry.is_folder}
+    context: dict[str, Any] = {"location": location, "is_folder": entry.is_folder, "has_commits": True}
     [context["latest"]] = history.attributed(latest or [commit])
     if entry.is_folder:
         folder = read_folder(location, commit, entry.id, request.GET.get("page"))
