@@ -1,3 +1,33 @@
-from django.urls import URLPattern
+from django.urls import URLPattern, path
 
-routes: list[URLPattern] = []
+from api import activity, archives, git_objects, git_refs
+from api.contents.endpoints import Contents, Readme
+from repos.repositories.urls import REPOSITORY
+
+BASE = f"repos/{REPOSITORY}"
+
+# Each of these may be followed by a slash, and by the rest of a path or of a ref's name.
+OPEN_ENDED = [
+    ("contents", "path", Contents),
+    ("readme", "path", Readme),
+    ("tarball", "ref", archives.Tarball),
+    ("zipball", "ref", archives.Zipball),
+    ("git/matching-refs", "ref", git_refs.MatchingRefs),
+]
+
+routes: list[URLPattern] = [
+    *(
+        path(f"{BASE}/{start}{end}", endpoint.as_view())
+        for start, rest, endpoint in OPEN_ENDED
+        for end in ("", "/", f"/<rest:{rest}>")
+    ),
+    path(f"{BASE}/activity", activity.Activity.as_view()),
+    path(f"{BASE}/git/blobs/<sha>", git_objects.Blob.as_view()),
+    path(f"{BASE}/git/commits/<sha>", git_objects.Commit.as_view()),
+    path(f"{BASE}/git/tags/<sha>", git_objects.Tag.as_view()),
+    path(f"{BASE}/git/trees/<rest:sha>", git_objects.Tree.as_view()),
+    path(f"{BASE}/git/ref/<rest:ref>", git_refs.OneRef.as_view()),
+    path(f"{BASE}/git/refs", git_refs.Refs.as_view()),
+    path(f"{BASE}/git/refs/", git_refs.Refs.as_view()),
+    path(f"{BASE}/git/refs/<rest:ref>", git_refs.RefOrRefs.as_view()),
+]

@@ -1,21 +1,28 @@
 """Request bodies: chunked or compressed, bounded, and never silently short."""
 
 import gzip
+import re
 import zlib
+from contextlib import ExitStack
 from io import BytesIO
 from types import SimpleNamespace
 from typing import Any, cast
 
 from django.conf import settings
+from django.core.exceptions import TooManyFilesSent
 from django.http import HttpRequest, HttpResponseBase
 from gunicorn.http.errors import ParseException
 
+from forge.accounts.callers import caller_of
+from forge.admission.lanes import admit, claimant_of
 from forge.database import release_connection
 from forge.errors import Refusal, TooLarge
 from forge.interfaces import Handler, Interface, interface_at
 from forge.refusals import refuse
 
 CHUNK_BYTES = 1 << 16
+# Parsing JSON or a form makes an object for each of these, which takes far more than its byte.
+SEPARATORS = (b",", b"[", b"{", b"%")
 
 
 class BrokenBody(Refusal):
@@ -77,20 +84,48 @@ class BodyMiddleware:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
-        if interface_at(request.path) is not Interface.GIT:
+        if interface_at(request.path) is Interface.GIT:
+            return self.get_response(request)
+        with ExitStack() as held:
             try:
-                content = _read_whole(Body(request))
+                _take_in(request, held)
             except Refusal as error:
                 return refuse(request, error)
-            request._stream = BytesIO(content)
-            request.META["CONTENT_LENGTH"] = str(len(content))
-        return self.get_response(request)
+            return self.get_response(request)
 
 
-def _read_whole(body: Body) -> bytes:
-    limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+def _take_in(request: HttpRequest, held: ExitStack) -> None:
+    carries_file = re.fullmatch(settings.FILE_BODY_PATHS, request.path) is not None
+    may_be_large = carries_file and caller_of(request).user is not None
+    limit = settings.MAX_FILE_BODY_BYTES if may_be_large else settings.MAX_BODY_BYTES
+    remedy = " Sign in, or give a token, to send more." if carries_file and not may_be_large else ""
+    too_large = TooLarge(f"The request's body is over the limit of {format_size(limit)}.{remedy}")
+    body, small = Body(request), settings.MAX_BODY_BYTES
+    if (declared := body.remaining or 0) > limit:
+        raise too_large
     if body.remaining != 0:
         release_connection()  # The client may be slow.
-    if (body.remaining or 0) > limit or len(content := body.read(limit + 1)) > limit:
-        raise TooLarge(f"The request's body is over the limit of {format_size(limit)}.")
-    return content
+    # A body that is chunked or compressed shows its size only as it is read.
+    content = b"" if declared > small else body.read(small + 1)
+    if may_be_large and max(declared, len(content)) > small:
+        held.enter_context(admit("upload", claimant_of(request)))
+        content += body.read(limit + 1 - len(content))
+    if len(content) > limit:
+        raise too_large
+    request._stream = BytesIO(content)
+    request.META["CONTENT_LENGTH"] = str(len(content))
+    if may_be_large:
+        _check_parts(request, content)
+
+
+def _check_parts(request: HttpRequest, content: bytes) -> None:
+    is_page = interface_at(request.path) is Interface.PAGE
+    if is_page and request.content_type == "multipart/form-data":
+        try:
+            len(request.FILES)
+        except TooManyFilesSent:
+            limit = settings.DATA_UPLOAD_MAX_NUMBER_FILES
+            raise TooLarge(f"One upload holds at most {limit} files. Send them in parts.") from None
+    elif sum(map(content.count, SEPARATORS)) > settings.MAX_BODY_BYTES:
+        limit_in_words = format_size(settings.MAX_BODY_BYTES)
+        raise TooLarge(f"Apart from its file, the request's body is over {limit_in_words}.")

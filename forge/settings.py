@@ -40,8 +40,9 @@ FORGE_PACK_CACHE_SIZE = setting("FORGE_PACK_CACHE_SIZE", env.size, 5 * GIB)
 FORGE_MAX_CONNECTIONS = setting("FORGE_MAX_CONNECTIONS", env.at_least(1), 2000)
 FORGE_STALL_SECONDS = setting("FORGE_STALL_SECONDS", env.at_least(1), 60)
 FORGE_BROWSE_SECONDS = setting("FORGE_BROWSE_SECONDS", env.at_least(1), 10)
-DATA_UPLOAD_MAX_MEMORY_SIZE = 1 * MIB
+MAX_BODY_BYTES = 1 * MIB
 MAX_FILE_BODY_BYTES = 40 * MIB
+DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_FILE_BODY_BYTES  # `forge.bodies` has applied both by then.
 
 FORGE_QUEUE_SECONDS = setting("FORGE_QUEUE_SECONDS", env.at_least(1), 60)
 FORGE_TRANSFER_SLOTS = setting("FORGE_TRANSFER_SLOTS", env.at_least(1), 200)
@@ -214,6 +215,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "forge.refusals.RefusalMiddleware",
+    "repos.smart_http.download_links.DownloadLinkMiddleware",
     "forge.admission.rates.RateLimitMiddleware",
     "forge.accounts.sign_in.gate.GateMiddleware",
     "forge.bodies.BodyMiddleware",

@@ -11,12 +11,12 @@ from django.utils import timezone
 from forge.accounts.models import User
 from forge.database import release_connection
 from forge.errors import Conflict, Invalid, ServerError
-from repos.git.layout import locked, objects_kept
+from repos.git.layout import objects_kept
 from repos.git.names import BRANCHES, ZERO_ID
 from repos.git.objects import Commit, Entry, Identity, reading
 from repos.git.process import GitError
 from repos.git.tree_edits import RESERVED_NAME, FileInTheWay, Tree, TreePath, path_problem, shown
-from repos.git.writing import NewObjects
+from repos.git.writing import NewObjects, turn_to_commit
 from repos.refs.branches import BranchExists
 from repos.refs.models import Via
 from repos.refs.one_ref import RefMoved, current_id, require_whole, swap_ref
@@ -45,8 +45,12 @@ class FileExists(Conflict):
     """There is a file where the caller expected none."""
 
 
+class FileGone(Conflict):
+    """There is no file where the caller expected one."""
+
+
 class BranchGone(Conflict):
-    pass
+    """The branch does not exist, and is not the first of an empty repository."""
 
 
 def identity_of(user: User) -> Identity:
@@ -74,7 +78,7 @@ def commit_files(
     committer = committer or identity_of(actor)
     release_connection()
     # These commits take turns, so only a push can overtake one and make it start again.
-    with objects_kept(repository.git), locked(repository.git, "commits"):
+    with objects_kept(repository.git), turn_to_commit(repository.git):
         for _ in range(ATTEMPTS):
             tip = current_id(repository, BRANCHES + branch)
             parents = _parents(repository, branch, tip, start)
@@ -143,11 +147,13 @@ def _new_entry(edit: Edit, old: Entry | None, objects: NewObjects) -> Entry | No
         raise Invalid("path", f"{name} is a {kind}, and not a file.")
     if old and edit.expected is None:
         raise FileExists(f"{name} has been added meanwhile.")
-    if (old.id if old else None) != edit.expected:
-        raise Conflict(f"{name} has {'changed' if old else 'been deleted'} meanwhile.")
+    if edit.expected and not old:
+        raise FileGone(f"{name} has been deleted meanwhile.")
+    if old and old.id != edit.expected:
+        raise Conflict(f"{name} has changed meanwhile.")
     if edit.content is None:
         return None
-    mode = edit.mode or (old.mode if old else FILE_MODE)
+    mode = edit.mode or (old.mode if old and old.is_file else FILE_MODE)
     return Entry(mode, edit.path[-1], objects.add("blob", edit.content))
 
 

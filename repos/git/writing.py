@@ -1,17 +1,39 @@
 """Making objects without a work tree. They come in as a pack, and so as pushed ones do."""
 
+import fcntl
 import hashlib
 import re
 import struct
+import time
 import zlib
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
+from forge.errors import Unavailable
+from repos.git.layout import LOCK_POLL_SECONDS, locked
 from repos.git.objects import Commit, Identity
 from repos.git.process import Git
-from repos.git.quarantine import open_quarantine
+from repos.git.quarantine import STRICT, open_quarantine
 
+DEADLINE_SECONDS = 60
+TURN_PATIENCE_SECONDS = 30
 PACK_VERSION = 2
 PACK_TYPES = {"commit": 1, "tree": 2, "blob": 3}
+
+
+@contextmanager
+def turn_to_commit(git: Git) -> Iterator[None]:
+    """Writers that built on one tip at once would all but one have to start again."""
+    deadline = time.monotonic() + TURN_PATIENCE_SECONDS
+    with ExitStack() as held:
+        while True:
+            with suppress(BlockingIOError):
+                held.enter_context(locked(git, "commits", fcntl.LOCK_EX | fcntl.LOCK_NB))
+                break
+            if time.monotonic() > deadline:
+                raise Unavailable("Too many commits to this repository are waiting. Try again.")
+            time.sleep(LOCK_POLL_SECONDS)
+        yield
 
 
 def object_id(kind: str, content: bytes) -> str:
@@ -51,8 +73,8 @@ class NewObjects:
         Raise GitError if git would refuse them in a push. The caller holds `objects_kept`.
         """
         with open_quarantine(git) as quarantine:
-            quarantine.receive(self._pack())
-            quarantine.wait_for_index()
+            command = ("index-pack", "--stdin", STRICT, "--keep")
+            quarantine.git.run(*command, stdin=b"".join(self._pack()), deadline=DEADLINE_SECONDS)
             return quarantine.move_in()
 
     def _pack(self) -> Iterator[bytes]:

@@ -4,7 +4,7 @@ from forge.accounts.models import User
 from forge.errors import Conflict, Invalid, NotFound
 from repos.git.names import BRANCHES, ZERO_ID
 from repos.refs.models import RefLogEntry, Via
-from repos.refs.one_ref import MissingObjects, RefMoved, point_ref, short_name, swap_ref
+from repos.refs.one_ref import MissingObjects, RefMoved, current_id, point_ref, short_name, swap_ref
 from repos.refs.sources import find_source
 from repos.refs.updates import Update
 from repos.repositories.models import Repository
@@ -55,7 +55,7 @@ def restore_branch(repository: Repository, entry: RefLogEntry, *, sha: str, acto
     """Put a branch back where it was before a move. `sha` is where the caller saw it."""
     if not can_restore(entry):
         raise Invalid("entry", "That change neither overwrote nor deleted a branch.")
-    if not repository.refs.filter(name=entry.name, sha=sha).exists() and sha != ZERO_ID:
+    if current_id(repository, entry.name) != sha:
         raise RefMoved(entry.name)
     try:
         point_ref(

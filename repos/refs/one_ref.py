@@ -29,6 +29,10 @@ class MissingObjects(Invalid):
         super().__init__("sha", f"The repository lacks {object_id}, or some of its history.")
 
 
+class NotFastForward(Conflict):
+    default_message = "Update is not a fast forward"
+
+
 def short_name(name: str) -> str:
     return name.removeprefix(BRANCHES if name.startswith(BRANCHES) else TAGS)
 
@@ -52,7 +56,7 @@ def point_ref(
             name.startswith(BRANCHES) and graph.fast_forwards(repository.git, [(old, new)])
         )
         if forced and not force:
-            raise Invalid("sha", "Update is not a fast forward")
+            raise NotFastForward
         # The objects may be those of a push that died just before it synced them.
         sync_directory(repository.git.path / "objects" / "pack")
         swap_ref(repository, Update(name, old, new, forced), actor=actor, via=via)

@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain
+from typing import Protocol
 
 import prometheus_client as prometheus
 from django.conf import settings
@@ -36,6 +37,20 @@ _opening = threading.Lock()
 
 class _MakerRefused(Busy):
     """The request that was to make a shared answer got no slot."""
+
+
+class Wanted(Protocol):
+    """What can be fetched: an answer of upload-pack, or an archive. Equal keys share one run."""
+
+    @property
+    def key(self) -> Hashable: ...
+
+    @property
+    def content_type(self) -> str: ...
+
+    def count(self, result: str) -> None: ...
+
+    def run(self) -> Generator[bytes, None, None]: ...
 
 
 @dataclass(frozen=True)
@@ -81,7 +96,7 @@ class Fetch:
             yield from child.chunks()
 
 
-def answer_fetch(fetch: Fetch, claimant: Claimant) -> HttpResponseBase:
+def answer_fetch(fetch: Wanted, claimant: Claimant) -> HttpResponseBase:
     """The caller has checked access: the cache knows nothing of who may read what."""
     with _opening:
         packs = _pack_cache()
@@ -93,7 +108,7 @@ def answer_fetch(fetch: Fetch, claimant: Claimant) -> HttpResponseBase:
         return _uncached(fetch, claimant)
 
 
-def _from_cache(fetch: Fetch, claimant: Claimant, packs: PackCache) -> HttpResponseBase:
+def _from_cache(fetch: Wanted, claimant: Claimant, packs: PackCache) -> HttpResponseBase:
     entry, is_new = packs.claim(fetch.key)
     if claimant.has_priority and not (is_new or entry.has_begun):
         entry, is_new = packs.claim(
@@ -105,7 +120,7 @@ def _from_cache(fetch: Fetch, claimant: Claimant, packs: PackCache) -> HttpRespo
     return _send(fetch, claimant, entry, is_maker=is_new)
 
 
-def _start_making(fetch: Fetch, claimant: Claimant, packs: PackCache, entry: Entry) -> None:
+def _start_making(fetch: Wanted, claimant: Claimant, packs: PackCache, entry: Entry) -> None:
     """The slot is held while the answer is made, and never while it is sent."""
     try:
         with ExitStack() as held:
@@ -117,7 +132,7 @@ def _start_making(fetch: Fetch, claimant: Claimant, packs: PackCache, entry: Ent
         raise
 
 
-def _send(fetch: Fetch, claimant: Claimant, entry: Entry, *, is_maker: bool) -> HttpResponseBase:
+def _send(fetch: Wanted, claimant: Claimant, entry: Entry, *, is_maker: bool) -> HttpResponseBase:
     with ExitStack() as held:
         # The maker's wait is already bounded, by the slot that its git holds.
         if not (is_maker or entry.is_done):
@@ -130,7 +145,7 @@ def _send(fetch: Fetch, claimant: Claimant, entry: Entry, *, is_maker: bool) -> 
         return StreamingHttpResponse(Stream(held, chunks), fetch.content_type)
 
 
-def _uncached(fetch: Fetch, claimant: Claimant) -> HttpResponseBase:
+def _uncached(fetch: Wanted, claimant: Claimant) -> HttpResponseBase:
     with ExitStack() as held:
         held.enter_context(admit("fetch", claimant))
         fetch.count("uncached")

@@ -1,10 +1,13 @@
+import json
 import socket
+from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.support import wire
 from tests.support.checks import quarantines
+from tests.support.editing import put, stored
 from tests.support.people import Client
 from tests.support.programs import wait_until
 
@@ -139,3 +142,56 @@ def test_a_body_sent_to_a_download_needs_a_web_slot(server):
     request = wire.SlowRequest("/no/such/raw/main/file", bytes(1000), 1)
     server.wait_for_lane("web", running=1)
     request.vanish()
+
+
+def test_a_large_body_needs_an_account_a_path_for_files_and_the_upload_lane(
+    work, server, owner, repository
+):
+    path, content = f"/api/v3/repos/{repository}/contents", bytes(2 << 20)
+    body = json.dumps({"message": "Large", "content": b64encode(content).decode()}).encode()
+
+    def refusal(path, body, person=owner):
+        answer = wire.SlowRequest(path, body, 0, person, "PUT").answer()
+        return answer.status, json.load(answer)["message"]
+
+    assert "give a token" in refusal(f"{path}/a", body, person=None)[1]
+    assert refusal("/api/v3/user/repos", body)[0] == 413
+    assert "40 MiB" in refusal(f"{path}/a", bytes(41 << 20))[1]
+    assert owner.http.put(f"{path}/a", content=b"[" + b"{}," * (1 << 20)).status_code == 413
+
+    slow = wire.SlowRequest(f"{path}/slow", body, 1, owner, "PUT")
+    server.wait_for_lane("upload", running=1)
+    assert slow.finish().status == 201
+    chunked = owner.http.put(f"{path}/chunked", content=iter([body[:100], body[100:]]))
+    assert chunked.status_code == 201
+    assert stored(repository, "main:slow") == stored(repository, "main:chunked") == content
+    server.wait_for_lane("upload", running=0)
+
+
+def test_an_archive_waits_in_the_fetch_lane_and_a_commit_outlasts_a_push(
+    work, serve, owner, repository, gated_git
+):
+    server = serve(PATH=gated_git.path, FORGE_BROWSE_SECONDS=2)
+    pages = owner.pages
+    gated_git.hold("archive")
+    gated_git.hold("cat-file")
+    with ThreadPoolExecutor(3) as pool:
+        archives = [pool.submit(pages.get, f"/{repository}/archive/main.zip") for _ in range(3)]
+        server.wait_for_lane("transfer", running=2)
+        server.wait_for_lane("fetch", running=1)
+        server.wait_for_lane("browse", running=0)
+        assert pages.get(f"/{repository}").status_code == 503  # The pages' deadline has passed.
+        gated_git.release()
+    assert [archive.result().status_code for archive in archives] == [200] * 3
+    assert gated_git.started.count("archive") == 1
+
+    # A push of a commit that the server has needs no index-pack, so it overtakes the one held.
+    pushed = work.commit()
+    work.git("push", "origin", "HEAD:refs/heads/ahead")
+    gated_git.hold("index-pack")
+    with ThreadPoolExecutor(1) as pool:
+        edit = pool.submit(put, owner, repository, "new.txt")
+        wait_until(lambda: gated_git.started.count("index-pack") == 2, "the commit to be built")
+        work.git("push", "origin", "main")
+        gated_git.release()
+    assert [parent["sha"] for parent in edit.result().json()["commit"]["parents"]] == [pushed]

@@ -1,0 +1,1 @@
+"""Files and folders, at /contents and /readme."""

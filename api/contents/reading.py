@@ -1,0 +1,114 @@
+"""What a GET answers for a file, a folder, a symlink or a submodule."""
+
+import posixpath
+import re
+from contextlib import ExitStack, closing
+from dataclasses import replace
+
+from django.http import HttpResponseBase, StreamingHttpResponse
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from api.representations.common import JSON
+from api.representations.contents import encoded, is_symlink, listed_entry
+from forge.accounts.callers import caller_of
+from forge.admission.lanes import admit, claimant_of
+from forge.background import Stream
+from forge.database import release_connection
+from forge.errors import NotFound
+from repos.browse.locations import Location
+from repos.git.objects import Entry, Reader, reading, stream_blob
+from repos.git.tree_edits import MAX_PATH_BYTES, Tree, TreePath
+from repos.git.trees import submodule_urls
+from repos.refs.sources import find_source
+from repos.repositories.models import Repository
+
+MAX_ENCODED_BYTES = 1 << 20
+MAX_ENTRIES = 1000
+DOWNLOAD_DEADLINE_SECONDS = 6 * 3600
+README = re.compile(rb"(?i)readme(\.[a-z]+)?")
+README_FOLDERS: list[TreePath] = [(), (b".github",), (b"docs",)]
+
+
+def wants(request: Request, media: str) -> bool:
+    pattern = rf"application/vnd\.github(\.v3)?\.{media}\b"
+    return re.search(pattern, request.headers.get("Accept", "")) is not None
+
+
+def answer_at(
+    request: Request, repository: Repository, path: TreePath, *, readme: bool = False
+) -> HttpResponseBase:
+    caller = caller_of(request._request)
+    ref = request.query_params.get("ref") or repository.default_branch
+    if not repository.refs.exists():
+        raise NotFound("This repository is empty.")
+    commit_id = find_source(repository, ref).commit_id
+    release_connection()
+    with reading(repository.git) as reader:
+        tree = Tree(reader, reader.commit(commit_id).tree)
+        path = _readme_in(reader, tree, path) if readme else path
+        if (entry := tree.find(path)) is None:
+            raise NotFound
+        location = Location(repository, ref, path)
+        if entry.is_folder:
+            entries = [
+                listed_entry(caller, location.child(each.name), each, size_of(reader, each))
+                for each in reader.tree(entry.id)[:MAX_ENTRIES]
+            ]
+            whole = {**listed_entry(caller, location, entry, 0), "entries": entries}
+            return Response(whole if wants(request, "object") else entries)
+        if is_symlink(entry):
+            location, entry = _followed(reader, tree, location, entry)
+        size = size_of(reader, entry)
+        body = listed_entry(caller, location, entry, size)
+        is_raw = wants(request, "raw") and not entry.is_submodule
+        if not (is_raw or entry.is_submodule):
+            body |= _content(reader, entry, size)
+    if is_raw:
+        return raw_blob(request, repository, entry.id, size)
+    if entry.is_submodule:
+        url = submodule_urls(repository.git, commit_id).get(b"/".join(path), "")
+        body |= {"type": "submodule", "submodule_git_url": url}
+    return Response(body)
+
+
+def raw_blob(request: Request, repository: Repository, key: str, size: int) -> HttpResponseBase:
+    held = ExitStack()
+    held.enter_context(admit("transfer", claimant_of(request._request)))
+    chunks = stream_blob(repository.git, key, deadline=DOWNLOAD_DEADLINE_SECONDS)
+    return StreamingHttpResponse(
+        Stream(held, held.enter_context(closing(chunks))),
+        content_type="application/vnd.github.raw",
+        headers={"Content-Length": str(size)},
+    )
+
+
+def size_of(reader: Reader, entry: Entry) -> int:
+    header = None if entry.is_folder or entry.is_submodule else reader.header(entry.id)
+    return header.size if header else 0
+
+
+def _content(reader: Reader, entry: Entry, size: int) -> JSON:
+    if is_symlink(entry):
+        return {"target": reader.read(entry.id, MAX_PATH_BYTES).decode(errors="replace")}
+    return encoded(reader.read(entry.id) if size <= MAX_ENCODED_BYTES else None)
+
+
+def _followed(
+    reader: Reader, tree: Tree, location: Location, link: Entry
+) -> tuple[Location, Entry]:
+    """A link to a file of this repository stands for that file."""
+    target = posixpath.join(b"/".join(location.path[:-1]), reader.read(link.id, MAX_PATH_BYTES))
+    path = tuple(posixpath.normpath(target).split(b"/"))
+    entry = tree.find(path)
+    return (replace(location, path=path), entry) if entry and entry.is_file else (location, link)
+
+
+def _readme_in(reader: Reader, tree: Tree, folder: TreePath) -> TreePath:
+    for path in [folder] if folder else README_FOLDERS:
+        found = tree.find(path)
+        entries = reader.tree(found.id) if found and found.is_folder else []
+        names = [e.name for e in entries if README.fullmatch(e.name) and not e.is_folder]
+        if names:
+            return (*path, min(names, key=lambda name: b".m" not in name.lower()))
+    raise NotFound

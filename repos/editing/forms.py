@@ -1,0 +1,112 @@
+from typing import Any
+
+from django import forms
+from django.core.files.uploadedfile import UploadedFile
+
+from forge.forms import Form
+from repos.content.commits import MAX_MESSAGE_LENGTH
+from repos.git.names import MAX_NAME_BYTES
+from repos.git.tree_edits import MAX_PATH_BYTES
+
+SHA_PATTERN = r"\A[0-9a-f]{40}\Z"
+AS_TYPED = {"spellcheck": "false", "autocapitalize": "off", "autocomplete": "off"}
+
+
+class CommitForm(Form):
+    """How every change ends: a message, and the branch that takes it."""
+
+    message = forms.CharField(
+        label="Commit message",
+        required=False,
+        max_length=MAX_MESSAGE_LENGTH,
+        widget=forms.Textarea({"rows": 2}),
+        help_text="Left empty, it names the file and what was done to it.",
+    )
+    target = forms.ChoiceField(label="Branch", required=False, widget=forms.RadioSelect)
+    new_branch = forms.CharField(
+        label="Name of the new branch",
+        required=False,
+        max_length=MAX_NAME_BYTES,
+        widget=forms.TextInput(AS_TYPED),
+    )
+
+    def __init__(self, *args: Any, branch: str, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.branch = branch
+        choices = [("same", f"Commit directly to {branch}")] if branch else []
+        choices.append(("new", "Start a new branch"))
+        self.fields["target"].choices = choices  # type: ignore[attr-defined]
+        self.initial["target"] = choices[0][0]
+        self.order_fields([name for name in self.fields if name not in CommitForm.base_fields])
+
+    def clean_new_branch(self) -> str:
+        name: str = self.cleaned_data["new_branch"]
+        target = self.cleaned_data.get("target") if self.branch else "new"
+        if target == "new" and not name:
+            raise forms.ValidationError("Give the new branch a name.")
+        if target == "same" and name:
+            raise forms.ValidationError(
+                f"Choose to start a new branch, or clear this to commit to {self.branch}."
+            )
+        return name
+
+    def offer_new_branch(self, conflict: str, name: str) -> None:
+        """The change still fits the commit that it was made on, so a branch from there takes it."""
+        self.data = self.data.copy()  # type: ignore[attr-defined]
+        self.data["target"], self.data["new_branch"] = "new", name
+        self.add_error(
+            None,
+            f"{conflict} Nothing was committed, and what you typed is kept. "
+            "Commit it to a new branch, or open the page afresh and make your change again.",
+        )
+
+
+class FileForm(CommitForm):
+    path = forms.CharField(
+        label="File name",
+        max_length=MAX_PATH_BYTES,
+        widget=forms.TextInput(AS_TYPED),
+        help_text="A slash makes a folder. One at the start means the top of the repository.",
+    )
+    content = forms.CharField(
+        label="Content",
+        required=False,
+        strip=False,
+        widget=forms.Textarea({"class": "code", "rows": 22, **AS_TYPED}),
+    )
+
+
+class ManyFilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class ManyFilesField(forms.FileField):
+    widget = ManyFilesInput
+
+    def clean(self, data: Any, initial: Any = None) -> list["UploadedFile[bytes]"]:
+        clean_one = super().clean
+        return [clean_one(each, initial) for each in data or [None]]
+
+
+class UploadForm(CommitForm):
+    uploads = ManyFilesField(
+        label="Files",
+        allow_empty_file=True,
+        help_text="Up to 100 files and 40 MiB at once. Each replaces a file of the same name.",
+        error_messages={"required": "Choose at least one file."},
+    )
+
+
+class NewBranchForm(Form):
+    name = forms.CharField(required=False, max_length=MAX_NAME_BYTES)
+    source = forms.CharField(required=False, max_length=MAX_NAME_BYTES)
+
+
+class SeenTipForm(Form):
+    """A button that acts on a branch says where its page showed that branch to be."""
+
+    sha = forms.RegexField(SHA_PATTERN)
+
+
+class DeleteBranchForm(SeenTipForm):
+    name = forms.CharField(max_length=MAX_NAME_BYTES, strip=False)

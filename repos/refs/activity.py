@@ -1,0 +1,58 @@
+"""Reading the ref log a page at a time. A page starts at an entry, so nothing is counted."""
+
+import re
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+
+from repos.git.names import BRANCHES, TAGS, name_problem
+from repos.refs.models import RefLogEntry
+from repos.repositories.models import Repository
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Some entries, and the ids at which those before and after them start, if there are any."""
+
+    entries: list[RefLogEntry]
+    before: int | None
+    after: int | None
+
+
+def log_of(repository: Repository, ref: str = "") -> QuerySet[RefLogEntry]:
+    entries = repository.ref_log.all()
+    if not ref:
+        return entries
+    names = [ref, BRANCHES + ref, TAGS + ref]
+    return entries.filter(name__in=[name for name in names if name_problem(name) is None])
+
+
+def find_entry(repository: Repository, key: str) -> RefLogEntry | None:
+    is_id = re.fullmatch(r"[0-9]{1,18}", key)
+    return repository.ref_log.filter(pk=int(key)).first() if is_id else None
+
+
+def stretch_of(
+    entries: QuerySet[RefLogEntry],
+    size: int,
+    *,
+    before: RefLogEntry | None,
+    after: RefLogEntry | None,
+    newest_first: bool = True,
+) -> Stretch:
+    backwards, start = before is not None, before or after
+    descending = newest_first != backwards
+    # Ids rise with versions. The version is named too, since the index holds it.
+    if start and descending:
+        entries = entries.filter(ref_version__lte=start.ref_version, pk__lt=start.pk)
+    elif start:
+        entries = entries.filter(ref_version__gte=start.ref_version, pk__gt=start.pk)
+    order = ("-ref_version", "-pk") if descending else ("ref_version", "pk")
+    found = list(entries.select_related("actor").order_by(*order)[: size + 1])
+    if not found:
+        return Stretch([], None, None)
+    near = found[0].pk if start else None
+    far = found[size - 1].pk if len(found) > size else None
+    if backwards:
+        return Stretch(found[:size][::-1], before=far, after=near)
+    return Stretch(found[:size], before=near, after=far)

@@ -1,0 +1,160 @@
+import codecs
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from repos.content.retyping import EditableText
+from tests.support.checks import assert_sound, events, quarantines, table
+from tests.support.clones import git
+from tests.support.editing import Editor, push_odd_entries, stored
+
+MAIN = "refs/heads/main"
+
+
+def test_files_are_made_renamed_uploaded_and_deleted_from_an_empty_start(server, owner, repository):
+    home = f"/{repository}"
+    made = Editor(owner, f"{home}/new/main").send(path=" docs/a #1%.md ", content="\nOne\n")
+    assert made.leads_to == f"{home}/blob/main/docs/a%20%231%25.md"
+    assert stored(repository, "main:docs/a #1%.md") == b"\nOne\n"
+
+    editor = Editor(owner, f"{home}/edit/main/docs/a%20%231%25.md")
+    assert "Nothing has changed" in editor.send().text
+    assert editor.send(path="/guide/a.md").leads_to == f"{home}/blob/main/guide/a.md"
+
+    files = {"a.md": b"New\r\n", "empty": b"", "large.bin": random.Random(1).randbytes(3 << 20)}
+    uploader = Editor(owner, f"{home}/upload/main/guide")
+    assert "Choose at least one file" in uploader.send().text
+    assert "at most 100 files" in uploader.send({str(n): b"" for n in range(101)}).text
+    assert uploader.send(files, message="Three\n\nOf them").leads_to == f"{home}/tree/main/guide"
+    assert {name: stored(repository, f"main:guide/{name}") for name in files} == files
+
+    Editor(owner, f"{home}/new/main/guide").send(
+        path="deep/er/x", target="new", new_branch="fix/#4"
+    )
+    gone = Editor(owner, f"{home}/delete/fix/%234/guide/deep/er/x").send()
+    assert gone.leads_to == f"{home}/tree/fix/%234/guide"
+
+    clone = owner.clone(repository)
+    assert clone.git("log", "--format=%s", "origin/fix/#4").splitlines() == [
+        "Delete guide/deep/er/x",
+        "Create guide/deep/er/x",
+        "Three",
+        "Rename docs/a #1%.md to guide/a.md",
+        "Create docs/a #1%.md",
+    ]
+    assert clone.git("log", "-1", "--format=%an %ce") == f"{owner.login} {owner.user.email}"
+    assert {event["via"] for event in events(repository)} == {"web"}
+    repository.refresh_from_db()
+    assert repository.size_bytes > 3 << 20
+    clone.git("fsck", "--strict")
+    assert_sound(repository)
+
+
+def test_an_edit_changes_only_its_line_and_keeps_the_mode(work, owner, repository):
+    files = {
+        "bom": codecs.BOM_UTF8 + b"one\r\nold\r\n",
+        "mixed": b"\none\r\nold\rtwo\n\r\nno end",
+        "utf16": codecs.BOM_UTF16_BE + "é\r\nold\r\n".encode("utf-16-be"),
+        "western": "Un café, très chaud, s'il vous plaît.\nold\n".encode("cp1252"),
+        b"caf\xe9 ": b"old",
+    }
+    work.commit(files)
+    (work.path / "mixed").chmod(0o755)
+    work.push_commit()
+    for name, content in files.items():
+        url = f"/{repository}/edit/main/{name if isinstance(name, str) else 'caf%E9%20'}"
+        assert Editor(owner, url).replace("old", "new").status == 302
+        old, new = (w.encode("utf-16-be" if name == "utf16" else "ascii") for w in ("old", "new"))
+        revision = b"main:" + name if isinstance(name, bytes) else f"main:{name}"
+        assert stored(repository, revision) == content.replace(old, new)
+    assert git("ls-tree", "main", "mixed", cwd=repository.git.path).startswith("100755")
+
+    refused = Editor(owner, f"/{repository}/edit/main/western").replace("new", "修")
+    assert "cannot hold 修" in refused.text
+    assert "修" in refused.fields["content"]
+
+
+@given(
+    st.lists(st.tuples(st.text("ab\t ", max_size=2), st.sampled_from(["\n", "\r\n"]))), st.data()
+)
+def test_whatever_the_line_ends_the_lines_that_were_not_typed_in_keep_theirs(lines, data):
+    def joined(lines):
+        return "".join(map("".join, lines)).encode()
+
+    text = EditableText.of(joined(lines))
+    assert text.retyped(text.shown) == joined(lines)
+    if lines:
+        at = data.draw(st.integers(0, len(lines) - 1))
+        lines[at] = ("edited", lines[at][1])
+        assert text.retyped("".join(f"{line}\r\n" for line, _ in lines)) == joined(lines)
+
+
+@pytest.mark.parametrize("padding", [0, 4000])
+def test_lines_between_two_edits_keep_their_bytes(padding):
+    middle = b"\n\r\n\x81\r\n" + b"".join(b"%d\r\n" % n for n in range(padding)) + b"\n"
+    text = EditableText.of(codecs.BOM_UTF8 + b"first\n" + middle + b"last\n")
+    typed = text.shown.replace("first\n", "1st\n2nd\n").replace("last\n", "")
+    assert text.retyped(typed.removeprefix("1st\n")) == codecs.BOM_UTF8 + b"2nd\n" + middle
+
+
+def test_an_edit_that_was_overtaken_keeps_its_text_and_goes_to_a_branch(work, owner, repository):
+    url = f"/{repository}/edit/main/README.md"
+    first, second, start = Editor(owner, url), Editor(owner, url), work.head
+    elsewhere = work.push_commit({"other.txt": "Other\n"})
+    assert first.send(content="First\n").status == 302
+    assert git("rev-parse", "main^", cwd=repository.git.path) == elsewhere
+
+    refused = second.send(content="<b>Second</b>\n", message="Mine")
+    assert (refused.status, refused.fields["target"]) == (409, "new")
+    assert "README.md has changed meanwhile" in refused.text
+    assert stored(repository, "main:README.md") == b"First\n"
+    assert "already exists" in refused.send(new_branch="main").text
+    assert "holds a space" in refused.send(new_branch="my fix").text
+    assert refused.send(new_branch="mine").status == 302
+    assert stored(repository, "mine:README.md") == b"<b>Second</b>\n"
+    assert git("log", "-1", "--format=%P %s", "mine", cwd=repository.git.path) == f"{start} Mine"
+
+    late = Editor(owner, f"/{repository}/edit/mine/README.md")
+    work.git("push", "origin", ":mine")
+    orphaned = late.send(content="Late\n")
+    assert (orphaned.status, orphaned.fields["content"]) == (409, "Late\r\n")
+    assert orphaned.send().status == 302
+
+    at_commit = Editor(owner, f"/{repository}/edit/{start}/README.md")
+    assert "Give the new branch a name" in at_commit.send(content="x").text
+
+
+def test_what_cannot_be_edited_or_named_is_refused_with_the_reason(
+    work, owner, stranger, repository
+):
+    tip, home = push_odd_entries(work), f"/{repository}"
+    for path, reason in {
+        "edit/main/logo.bin": "is binary",
+        "edit/main/huge.txt": "too large",
+        "edit/main/link": "symbolic link",
+        "edit/main/vendor": "is a submodule",
+        "delete/main/docs": "is a folder",
+        "new/main/link": "is not a folder",
+    }.items():
+        assert reason in owner.pages.get(f"{home}/{path}").text
+    form = Editor(owner, f"{home}/new/main")
+    for path, reason in {
+        "a/.GIT/config": "keeps the name .git",
+        "git~1/config": "keeps the name .git",
+        ".g\u200cit/config": "keeps the name .git",
+        "../up": "is . or ..",
+        "a//b": "is empty",
+        "x" * 256: "longer than 255",
+        "README.md": "already exists",
+        "README.md/in": "is a file",
+        "sub/.gitmodules": "Git refuses this .gitmodules",
+    }.items():
+        refused = form.send(path=path, content='[submodule "x"]\nurl = --upload-pack=x')
+        assert reason in refused.text, path
+        assert "upload-pack" in refused.fields["content"]
+    assert "clear this" in form.send(path="a", new_branch="topic").text
+    assert form.send(path="a", base="main").status == 400
+    assert stranger.pages.get(f"{home}/new/main").status_code == 404
+    assert (table(repository), quarantines(repository)) == ({MAIN: tip}, [])
