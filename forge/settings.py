@@ -198,6 +198,7 @@ INSTALLED_APPS = [
     "forge.accounts",
     "forge.accounts.sign_in",
     "forge.admission",
+    "forge.invitations",
     "forge.mail",
     "forge.outbox",
     "forge.runtime",

@@ -1,6 +1,6 @@
 from allauth.account import views as allauth
 from django.conf import settings
-from django.urls import path
+from django.urls import include, path
 
 from forge.accounts import views
 from forge.accounts.sign_in import (
@@ -32,4 +32,5 @@ urlpatterns = [
     path("settings/emails/resend", address_views.resend),
     path("settings/emails/primary", address_views.make_primary),
     path("settings/emails/remove", address_views.remove),
+    path("", include("forge.invitations.urls")),
 ]

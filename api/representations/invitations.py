@@ -1,0 +1,22 @@
+from api.representations.common import JSON, api_url, node_id, timestamp
+from api.representations.owners import simple_owner
+from forge.invitations.models import Invitation
+
+
+def invitation_body(invitation: Invitation) -> JSON:
+    url = api_url(f"orgs/{invitation.organization}/invitations/{invitation.pk}")
+    return {
+        "id": invitation.pk,
+        "node_id": node_id("OrganizationInvitation", invitation.pk),
+        "login": invitation.invitee.login if invitation.invitee else None,
+        "email": invitation.email or None,
+        "role": "admin" if invitation.is_owner else "direct_member",
+        "inviter": simple_owner(invitation.inviter),
+        "team_count": len(invitation.teams.all()),
+        "invitation_teams_url": f"{url}/teams",
+        "invitation_source": "member",
+        "failed_at": None,
+        "failed_reason": None,
+        "created_at": timestamp(invitation.created_at),
+        "expires_at": timestamp(invitation.expires_at),
+    }

@@ -1,0 +1,130 @@
+"""Inviting someone to the site or to an organisation, and what becomes of that."""
+
+import secrets
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+from forge.accounts import audit
+from forge.accounts.actions import clean_email
+from forge.accounts.models import Organization, Team, User, lock
+from forge.accounts.organizations import add_member, add_to_team
+from forge.accounts.sign_in.addresses import addresses_of
+from forge.accounts.sign_in.sign_up import Applicant, sign_up
+from forge.errors import Forbidden, Invalid, NotFound
+from forge.invitations.models import Invitation
+from forge.invitations.queries import GONE, account_invited, digest_of, pending
+from forge.mail.sending import send_mail
+
+
+@transaction.atomic
+def invite(
+    who: str | User,
+    *,
+    actor: User,
+    organization: Organization | None = None,
+    is_owner: bool = False,
+    teams: Sequence[Team] = (),
+) -> tuple[Invitation, str]:
+    """Invite an address or an account, in place of any earlier invitation to the same.
+
+    Return the invitation and its link, which cannot be seen again.
+    """
+    key, now = secrets.token_hex(20), timezone.now()
+    invitation = Invitation(
+        email=clean_email(who) if isinstance(who, str) else "",
+        invitee=who if isinstance(who, User) else None,
+        organization=organization,
+        is_owner=is_owner,
+        inviter=actor,
+        digest=digest_of(key),
+        expires_at=now + timedelta(days=settings.FORGE_INVITATION_DAYS),
+    )
+    if organization:
+        lock(organization)
+    _check(invitation, teams)
+    earlier = Invitation.objects.filter(organization=organization)
+    earlier.filter(email=invitation.email, invitee=invitation.invitee).delete()
+    earlier.filter(expires_at__lte=now).delete()
+    invitation.save()
+    invitation.teams.set(Team.objects.filter(pk__in=[team.pk for team in teams]))
+    _record("invitation.create", invitation, actor)
+    link = f"{settings.FORGE_URL}/invitations?key={key}"
+    _mail(invitation, link)
+    return invitation, link
+
+
+@transaction.atomic
+def revoke_invitation(invitation: Invitation, *, actor: User) -> None:
+    if Invitation.objects.select_for_update().filter(pk=invitation.pk).first():
+        _record("invitation.revoke", invitation, actor)
+        invitation.delete()
+
+
+@transaction.atomic
+def accept_invitation(invitation: Invitation, user: User) -> None:
+    require_invited(invitation, user)
+    lock(user)
+    teams = list(invitation.teams.select_related("organization").order_by("pk"))
+    organizations = {invitation.organization, *(team.organization for team in teams)}
+    to_join = [lock(each) for each in sorted(filter(None, organizations), key=lambda o: o.pk)]
+    if pending().select_for_update(of=["self"]).filter(pk=invitation.pk).first() is None:
+        raise NotFound(GONE)
+    _record("invitation.accept", invitation, user)
+    for organization in to_join:
+        is_owner = invitation.is_owner and organization == invitation.organization
+        add_member(organization, user, actor=invitation.inviter, is_owner=is_owner)
+    for team in teams:
+        add_to_team(team, user, actor=invitation.inviter)
+    invitation.delete()
+
+
+@transaction.atomic
+def accept_as_newcomer(invitation: Invitation, applicant: Applicant) -> User:
+    """The inviter has seen the link, so it proves an address only if an administrator made it."""
+    is_vouched_for = invitation.inviter.is_admin and applicant.user.email == invitation.email
+    user = sign_up(applicant, way="invitation", is_vouched_for=is_vouched_for)
+    accept_invitation(invitation, user)
+    return user
+
+
+def require_invited(invitation: Invitation, user: User) -> None:
+    if account_invited(invitation) not in (None, user):
+        raise Forbidden(f"This invitation is for another account, and you are signed in as {user}.")
+
+
+def _check(invitation: Invitation, teams: Sequence[Team]) -> None:
+    organization, account = invitation.organization, account_invited(invitation)
+    field = "email" if invitation.email else "invitee_id"
+    if invitation.is_owner and organization is None:
+        raise Invalid("organization", "Choose the organisation that they are to own.")
+    if organization and any(team.organization_id != organization.pk for team in teams):
+        raise Invalid("teams", f"Choose only teams of {organization}.")
+    if account is None:
+        return
+    if account.is_bot or not account.is_active:
+        raise Invalid(field, f"{invitation.recipient} cannot sign in, and so cannot accept.")
+    if organization and organization.members.filter(user=account).exists():
+        message = f"{invitation.recipient} is already a member of {organization}."
+        raise Invalid(field, message, "already_exists")
+    if not organization and not teams:
+        raise Invalid(field, f"{invitation.recipient} already has an account.", "already_exists")
+
+
+def _mail(invitation: Invitation, link: str) -> None:
+    to = invitation.email
+    if invitation.invitee:
+        to = str(addresses_of(invitation.invitee).filter(verified=True).first() or "")
+    if to:
+        context = {"invitation": invitation, "link": link, "site": settings.FORGE_URL}
+        subject = f"{invitation.inviter} invites you to {invitation.organization or 'Forge'}"
+        send_mail(to, subject, render_to_string("invitations/mail.txt", context))
+
+
+def _record(action: str, invitation: Invitation, actor: User) -> None:
+    teams = ", ".join(map(str, invitation.teams.select_related("organization").order_by("pk")))
+    audit.record(action, invitation, actor=actor, role=invitation.role, teams=teams)

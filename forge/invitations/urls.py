@@ -1,0 +1,9 @@
+from django.urls import path
+
+from forge.invitations import views
+
+urlpatterns = [
+    path("invitations", views.accept),
+    path("orgs/<slug:owner>/invitations", views.invitations, name="invitations"),
+    path("orgs/<slug:owner>/invitations/<int:invitation_id>/revoke", views.revoke),
+]

@@ -1,0 +1,84 @@
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from forge.accounts.callers import caller_of
+from forge.accounts.organizations import organization_for_owner
+from forge.accounts.sign_in.forms import NewAccountForm, posted
+from forge.accounts.sign_in.sign_up import Applicant, held_identity
+from forge.accounts.sign_in.sign_up_views import welcome
+from forge.admission.rates import INVITATIONS
+from forge.errors import Unauthenticated
+from forge.forms import errors_on
+from forge.invitations import actions, queries
+from forge.invitations.forms import InvitationForm
+from forge.invitations.models import Invitation
+from forge.mail.sending import has_mail
+
+PAGE_SIZE = 30
+
+
+@never_cache
+def invitations(request: HttpRequest, owner: str) -> HttpResponse:
+    caller = caller_of(request)
+    organization, actor = organization_for_owner(caller, owner), caller.require()
+    form, made, link = InvitationForm(organization, posted(request)), None, None
+    if form.is_valid():
+        INVITATIONS.charge(request, str(actor.pk))
+        with errors_on(form):
+            # The link is in this answer alone: a redirect would have to store it somewhere.
+            made, link = actions.invite(actor=actor, organization=organization, **form.cleaned_data)
+            form = InvitationForm(organization)
+    page = Paginator(queries.pending_in(organization), PAGE_SIZE).get_page(request.GET.get("page"))
+    context = {"owner": organization, "page": page, "form": form, "made": made, "link": link}
+    return render(request, "invitations/list.html", {**context, "has_mail": has_mail()})
+
+
+@require_POST
+def revoke(request: HttpRequest, owner: str, invitation_id: int) -> HttpResponse:
+    caller = caller_of(request)
+    organization = organization_for_owner(caller, owner)
+    invitation = queries.find_invitation(organization, invitation_id)
+    actions.revoke_invitation(invitation, actor=caller.require())
+    messages.success(request, f"The invitation to {invitation.recipient} is revoked.")
+    return redirect("invitations", organization.login)
+
+
+@never_cache
+def accept(request: HttpRequest) -> HttpResponse:
+    invitation = queries.invitation_with_key(request.GET.get("key", ""))
+    user = caller_of(request).user
+    if user is None:
+        return _accept_as_newcomer(request, invitation)
+    actions.require_invited(invitation, user)
+    if request.method != "POST":
+        return _offer(request, invitation)
+    actions.accept_invitation(invitation, user)
+    messages.success(request, "You have accepted the invitation.")
+    return redirect(_home(invitation))
+
+
+def _accept_as_newcomer(request: HttpRequest, invitation: Invitation) -> HttpResponse:
+    if queries.account_invited(invitation):
+        raise Unauthenticated
+    identity = held_identity(request)
+    form = NewAccountForm(request, identity, invitation.email)
+    if form.is_valid():
+        with errors_on(form):
+            applicant = Applicant.of(identity, **form.cleaned_data)
+            user = actions.accept_as_newcomer(invitation, applicant)
+            return welcome(request, user, _home(invitation))
+    return _offer(request, invitation, form=form, identity=identity, next=request.get_full_path())
+
+
+def _offer(request: HttpRequest, invitation: Invitation, **context: object) -> HttpResponse:
+    teams = invitation.teams.select_related("organization").order_by("pk")
+    context |= {"invitation": invitation, "teams": teams}
+    return render(request, "invitations/accept.html", context)
+
+
+def _home(invitation: Invitation) -> str:
+    return invitation.organization.get_absolute_url() if invitation.organization else "/"

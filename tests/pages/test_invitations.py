@@ -1,0 +1,127 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.utils import timezone
+
+from forge.accounts.actions import create_organization, user_with_email
+from forge.accounts.models import Scope, User
+from forge.accounts.organizations.teams import create_team
+from forge.invitations.models import Invitation
+from tests.support.accounts import actions_on, is_signed_in, shown
+from tests.support.people import PASSWORD, Client, unique
+
+pytestmark = pytest.mark.usefixtures("server")
+
+
+@pytest.fixture
+def organization(owner):
+    return create_organization(unique("org"), owner=owner.user)
+
+
+@pytest.fixture
+def team(owner, organization):
+    return create_team(organization, actor=owner.user, name="<b>Core")
+
+
+@pytest.fixture
+def path(organization):
+    return f"/orgs/{organization}/invitations"
+
+
+def join(client, link, login, email):
+    return client.submit(link, {"login": login, "email": email, "password": PASSWORD})
+
+
+def test_an_owner_invites_a_newcomer_while_sign_up_is_closed(owner, organization, team, path):
+    login, newcomer = unique("newcomer"), Client()
+    email = f"{login}@example.com"
+    form = {"who": f" {email.upper()} ", "is_owner": "on", "teams": team.pk}
+    link = shown(owner.pages.submit(path, form), "Invitation link")
+    key, listing = link.partition("key=")[2], owner.pages.get(path).text
+    assert key not in listing + str(list(Invitation.objects.values()))
+    assert "&lt;b&gt;Core" in listing
+
+    assert "reserved" in join(newcomer, link, "settings", email).text
+    assert join(newcomer, link, login, email).headers["Location"] == f"/{organization}"
+    assert is_signed_in(newcomer)
+    assert team.members.get(membership__user__login=login).membership.is_owner
+    assert user_with_email(email) is None  # The inviter has seen the link, so it proves nothing.
+    assert "has been used" in Client().get(link).text
+    assert actions_on(f"{email} to {organization}") == ["invitation.create", "invitation.accept"]
+
+
+def test_an_administrators_invitation_makes_one_account_however_many_race(administrator, team):
+    email = f"{unique('wanted')}@example.com"
+    form = {"email": email, "teams": team.pk}
+    page = administrator.pages.submit("/admin/invitations/invitation/add/", form)
+    link, logins = shown(page, "Invitation link"), [unique("racer"), unique("racer")]
+    clients = [Client(), Client()]
+    for client in clients:
+        client.get(link)
+
+    def race(client, login):
+        form = {"login": login, "email": f"{login}@example.com", "password": PASSWORD}
+        return client.post(link, data=form | {"csrfmiddlewaretoken": client.cookies["csrftoken"]})
+
+    with ThreadPoolExecutor() as pool:
+        assert sorted(each.status_code for each in pool.map(race, clients, logins)) == [302, 404]
+    assert team.members.get().membership.user == User.objects.get(login__in=logins)
+
+
+def test_an_invitation_to_an_account_is_for_that_account_alone(
+    owner, teammate, stranger, anonymous, team, path
+):
+    made = owner.api.post(path, json={"invitee_id": teammate.user.pk, "team_ids": [team.pk]}).json()
+    link = made.pop("accept_url")
+    assert (made["login"], made["email"], made["role"]) == (teammate.login, None, "direct_member")
+    assert owner.api.get(path).json() == [made]
+    assert owner.api.get(path, params={"role": "admin"}).json() == []
+    assert [each["id"] for each in owner.api.get(made["invitation_teams_url"]).json()] == [team.pk]
+
+    assert anonymous.get(link).headers["Location"].startswith("/login?next=/invitations")
+    assert stranger.pages.submit(link).status_code == 403
+    assert teammate.pages.submit(link).status_code == 302
+    assert not team.members.get(membership__user=teammate.user).membership.is_owner
+    assert "already a member" in owner.pages.submit(path, {"who": teammate.login}).text
+
+
+def test_an_invitation_ends_when_replaced_revoked_expired_or_its_inviter_leaves(
+    owner, anonymous, organization, path
+):
+    def invite():
+        made = owner.api.post(path, json={"email": "someone@example.com"}).json()
+        assert anonymous.get(made["accept_url"]).status_code == 200
+        return made
+
+    def has_ended(made):
+        return anonymous.get(made["accept_url"]).status_code == 404
+
+    first, second = invite(), invite()
+    assert has_ended(first)
+    assert owner.api.delete(f"{path}/{second['id']}").status_code == 204
+    assert has_ended(second)
+    made = invite()
+    owner.pages.submit(f"{path}/{made['id']}/revoke", form_at=path)
+    assert has_ended(made)
+    made = invite()
+    organization.invitations.update(expires_at=timezone.now())
+    assert has_ended(made)
+    made = invite()
+    organization.members.update(is_owner=False)
+    assert has_ended(made)
+
+
+def test_only_an_owner_invites_and_only_to_their_own_teams(owner, stranger, anonymous, team, path):
+    body, weak = {"email": "someone@example.com"}, ("", owner.new_token(Scope.WRITE))
+    made = owner.api.post(path, json=body).json()
+    assert stranger.api.get(path).status_code == stranger.pages.get(path).status_code == 403
+    assert anonymous.post(f"/api/v3{path}", json=body, auth=weak).status_code == 403
+
+    theirs = f"/orgs/{create_organization(unique('org'), owner=stranger.user)}/invitations"
+    assert stranger.api.delete(f"{theirs}/{made['id']}").status_code == 404
+    assert stranger.api.delete(f"{theirs}/{10**30}").status_code == 404
+    for bad in ({}, {"email": "x"}, {"invitee_id": 10**30}, body | {"team_ids": [team.pk]}):
+        assert stranger.api.post(theirs, json=bad).status_code == 422
+    for chosen in (10**30, "\0"):
+        form = {"who": "someone@example.com", "teams": chosen}
+        assert "errorlist" in owner.pages.submit(path, form).text

@@ -1,0 +1,240 @@
+"""Sites with mail, an OIDC provider, open sign-up or requirements. Each is started once."""
+
+import pytest
+from django.conf import settings
+from django.db import transaction
+
+from forge import environment
+from forge.accounts.actions import create_organization, user_with_email
+from forge.accounts.models import User
+from forge.accounts.sign_in.two_factor import enable_two_factor
+from forge.invitations.actions import invite
+from forge.mail.models import Message
+from forge.mail.sending import send_mail
+from forge.outbox import lines
+from forge.outbox.models import Delivery
+from tests.support.accounts import actions_on, audited, enrol, is_signed_in
+from tests.support.clones import refs_at
+from tests.support.mail import MailServer
+from tests.support.people import PASSWORD, Client, unique
+from tests.support.programs import wait_until
+from tests.support.provider import Provider
+
+
+@pytest.fixture(scope="module")
+def mail():
+    server = MailServer()
+    yield server
+    server.stop()
+
+
+@pytest.fixture(scope="module")
+def provider():
+    server = Provider()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def open_site(servers, mail, provider, monkeypatch):
+    monkeypatch.setattr(settings, "FORGE_EMAIL_URL", environment.smtp_url(mail.url))
+    return servers.get(
+        FORGE_SIGN_UP="open",
+        FORGE_EMAIL_URL=mail.url,
+        FORGE_EMAIL_FROM="Git <git@example.com>",
+        FORGE_RATE_MAIL="3/d",
+        FORGE_RATE_SIGN_UP="2/d",
+        **provider.settings,
+    )
+
+
+@pytest.fixture
+def strict_site(servers, provider):
+    return servers.get(
+        FORGE_REQUIRE_SIGN_IN="on",
+        FORGE_REQUIRE_TWO_FACTOR="on",
+        FORGE_OIDC_DOMAIN="Example.com",
+        FORGE_OIDC_SIGN_UP="closed",
+        **provider.settings,
+    )
+
+
+def delivery_to(email):
+    return Delivery.objects.filter(mail__recipient=email).earliest("pk")
+
+
+def test_an_unverified_address_holds_nothing_and_its_owner_can_take_it(open_site, mail):
+    login, squatter, rightful = unique("joiner"), Client(), Client()
+    email = f"{login}@example.com"
+
+    def sign_up(client, login):
+        return client.submit("/signup", {"login": login, "email": email, "password": PASSWORD})
+
+    assert sign_up(squatter, unique("squatter")).headers["Location"] == "/"
+    assert sign_up(rightful, login).headers["Location"] == "/"
+    assert sign_up(Client(), unique("third")).status_code == 429
+    assert not User.objects.filter(email=email).exists()
+
+    theirs, own = mail.link_for(email), mail.link_for(email, 2)
+    assert rightful.submit(theirs).status_code == 403
+    assert rightful.submit(own).status_code == 302
+    assert squatter.submit(theirs).status_code == 404
+    assert User.objects.get(email=email).login == login
+    assert actions_on(login) == ["user.sign_up", "user.sign_in", "user.verify_email"]
+
+
+def test_a_reset_link_survives_an_outage_and_names_the_sites_own_url(open_site, mail, owner):
+    email, visitor = owner.user.email, Client(headers={"Host": "other.example"})
+    mail.stop()
+    try:
+        visitor.submit("/account/reset", {"email": f" {email.upper()}"})
+        wait_until(lambda: delivery_to(email).failures, "a try at the mail server")
+    finally:
+        mail.start()
+    lines.resume(delivery_to(email).line_id)
+    link, received = mail.link_for(email), mail.wait_for(email)
+    assert link.startswith(f"{settings.FORGE_URL}/")
+    assert "other.example" not in received.as_string()
+    assert received["From"] == "Git <git@example.com>"
+    assert link.encode() not in bytes(Message.objects.get(recipient=email).sealed)
+
+    assert is_signed_in(owner.pages)
+    assert visitor.submit(link, {"password": "another long phrase"}).status_code == 302
+    assert not is_signed_in(owner.pages)
+
+
+def test_only_a_verified_address_gets_a_reset_link_and_asking_is_limited(open_site, mail, owner):
+    email, visitor = f"{owner.login}@work.example", Client(address="127.0.5.1")
+    owner.pages.submit("/settings/emails", {"email": email, "current_password": PASSWORD})
+    assert "/account/verify" in mail.link_for(email)
+    answers = [visitor.submit("/account/reset", {"email": email}).status_code for _ in range(3)]
+    assert answers == [302, 302, 429]
+    assert Message.objects.filter(recipient=email).count() == 1
+
+
+def test_mail_follows_its_transaction_and_a_refused_one_holds_up_nobody_else(open_site, mail):
+    good, bad = (f"{unique('reader')}@example.com" for _ in range(2))
+    mail.answers[bad] = "550 No such mailbox"
+    send_mail(bad, "Lost", "")
+    with transaction.atomic():
+        send_mail(good, "Never", "")
+        transaction.set_rollback(True)
+    for _ in range(2):
+        send_mail(good, "Grüße\r\nBcc: x", "修正", headers={"List-Id": "<a>"}, key="once")
+
+    received = mail.wait_for(good)
+    assert (received["Subject"], received["List-Id"]) == ("Grüße Bcc: x", "<a>")
+    assert received.get_content().strip() == "修正"
+    assert Message.objects.filter(recipient=good).count() == 1
+    wait_until(lambda: delivery_to(bad).refusals, "the refusal")
+    assert "550" in delivery_to(bad).last_error
+    lines.delete(delivery_to(bad).line_id)
+    assert not Message.objects.filter(recipient=bad).exists()
+
+
+def test_an_administrators_invitation_is_mailed_and_verifies_its_address(
+    open_site, mail, administrator, anonymous
+):
+    login = unique("invited")
+    email = f"{login}@example.com"
+    administrator.pages.submit("/admin/invitations/invitation/add/", {"email": email})
+    anonymous.submit(mail.link_for(email), {"login": login, "email": email, "password": PASSWORD})
+    assert user_with_email(email).login == login
+
+
+def test_a_newcomer_from_the_provider_chooses_a_name_and_is_known_again(open_site, provider):
+    login, first, second = unique("federated"), Client(headers={"Host": "other.example"}), Client()
+    email = f"{login}@example.org"
+    back = provider.sign_in(first, email.upper(), "/new", sub=login, preferred_username="Zoë B")
+    assert back.url.host == "127.0.0.1"
+    assert 'value="Zo-B"' in first.get(back.headers["Location"]).text
+    assert first.submit(back.headers["Location"], {"login": login}).headers["Location"] == "/new"
+    assert not user_with_email(email).has_usable_password()
+
+    provider.sign_in(second, f"renamed-{email}", sub=login)
+    assert audited(login)[-1] == ("user.sign_in", {"method": "oidc", "second_factor": "none"})
+    assert len(enrol(second)[1]) == 10
+
+
+def test_the_provider_must_verify_the_address_and_two_factor_still_applies(
+    open_site, provider, owner, teammate, anonymous
+):
+    codes = enable_two_factor(owner.user, "A" * 32)
+    assert provider.sign_in(anonymous, owner.user.email, email_verified=False).status_code == 403
+    assert provider.sign_in(anonymous, owner.user.email, aud="another").status_code == 503
+    User.objects.filter(pk=teammate.user.pk).update(is_active=False)
+    assert "inactive" in provider.sign_in(anonymous, teammate.user.email).headers["Location"]
+
+    back = provider.sign_in(anonymous, owner.user.email)
+    assert back.headers["Location"] == "/login/two-factor"
+    assert anonymous.get(back.url).status_code == 400
+    assert not is_signed_in(anonymous)
+    anonymous.submit("/login/two-factor", {"code": codes[0]})
+    assert audited(owner.login)[-1][1] == {"method": "oidc", "second_factor": "recovery_codes"}
+
+
+def test_a_failing_provider_is_named_as_the_cause(open_site, provider, anonymous, monkeypatch):
+    monkeypatch.setattr(provider, "is_broken", True)
+    assert "provider did not answer" in anonymous.get("/login/oidc").text
+
+
+def test_a_site_can_require_signing_in_for_everything(strict_site, owner, anonymous):
+    public = owner.create(is_private=False)
+    for path in ("/", "/explore", f"/{owner.login}", f"/{public}", f"/{public}/raw/main/a", "/x/y"):
+        assert anonymous.get(path).headers["Location"] == f"/login?next={path}"
+    for path in (f"/api/v3/repos/{public}", f"/{public}.git/info/refs?service=git-upload-pack"):
+        assert anonymous.get(path).headers["WWW-Authenticate"].startswith("Basic")
+    for path in ("/login", "/account/reset", "/static/forge.css", "/healthz", "/readyz"):
+        assert anonymous.get(path).status_code == 200
+    assert "Location" not in anonymous.get("/robots.txt").headers
+
+
+def test_a_site_can_require_two_factor_of_people_and_their_tokens(
+    strict_site, administrator, teammate
+):
+    repository = administrator.create()
+    for path in ("/", "/admin/", "/settings/tokens"):
+        leads_to = administrator.pages.get(path).headers["Location"]
+        assert leads_to == f"/settings/two-factor?next={path}"
+    assert "requires two-factor" in administrator.api.get("/user").json()["message"]
+    assert (
+        administrator.http.get(f"/{repository}/info/refs?service=git-upload-pack").status_code
+        == 403
+    )
+    User.objects.filter(pk=teammate.user.pk).update(is_bot=True)
+    assert teammate.api.get("/user").status_code == 200
+
+    enrol(administrator.pages)
+    assert administrator.pages.get("/admin/").status_code == 200
+    assert refs_at(administrator.url(repository)) == {}
+
+
+def test_the_provider_is_held_to_a_domain_and_a_closed_site_to_invitations(
+    strict_site, provider, owner, anonymous
+):
+    login = unique("colleague")
+    email = f"{login}@example.com"
+    assert "Only addresses at example.com" in provider.sign_in(anonymous, f"{email}.org").text
+    back = provider.sign_in(anonymous, email).headers["Location"]
+    assert "Sign-up is closed" in anonymous.submit(back, {"login": login}, "/login").text
+
+    organization = create_organization(unique("org"), owner=owner.user)
+    _, link = invite(email, actor=owner.user, organization=organization)
+    onward = link.removeprefix(settings.FORGE_URL)
+    assert provider.sign_in(anonymous, email, onward).headers["Location"] == onward
+    anonymous.submit(link, {"login": login})
+    assert organization.members.filter(user=user_with_email(email)).exists()
+
+
+def test_mail_and_provider_settings_are_read_or_refused():
+    read = environment.smtp_url("smtp+tls://a%40b:p%2Fw@mail.example.com")
+    assert list(read.values()) == ["mail.example.com", 587, "a@b", "p/w", True, False]
+    assert environment.smtp_url("smtp+ssl://mail.example.com")["port"] == 465
+    for parse, text in [
+        (environment.smtp_url, "mail.example.com:25"),
+        (environment.smtp_url, "smtp://mail.example.com:port"),
+        (environment.sender, "Forge"),
+        (environment.issuer_url, "http://accounts.example.com"),
+    ]:
+        with pytest.raises(ValueError, match="such as"):
+            parse(text)
