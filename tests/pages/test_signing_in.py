@@ -20,6 +20,7 @@ SECRET = "A" * 32
 
 def test_a_new_password_needs_the_old_one_and_ends_other_sessions(owner, anonymous):
     anonymous.sign_in(owner.login)
+    owner.user.refresh_from_db()  # Signing in has replaced the tests' cheap hash.
     form = {"current_password": "wrong", "password": NEW_PASSWORD}
     assert "not your current password" in anonymous.submit("/settings/password", form).text
     assert is_signed_in(owner.pages)

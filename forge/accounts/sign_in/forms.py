@@ -5,6 +5,7 @@ from allauth.core import context
 from allauth.mfa.base.forms import AuthenticateForm
 from allauth.mfa.totp.forms import ActivateTOTPForm
 from django import forms
+from django.contrib.auth.hashers import check_password
 from django.http import HttpRequest
 from redis import RedisError
 
@@ -72,7 +73,8 @@ class GuardedForm(Form):
 
     def clean_current_password(self) -> None:
         charge_sign_in(self.request, self.user.login, failed=False)
-        is_right = self.user.check_password(self.cleaned_data["current_password"])
+        # The user's own method may hash the password afresh, which would end this session.
+        is_right = check_password(self.cleaned_data["current_password"], self.user.password)
         charge_sign_in(self.request, self.user.login, failed=not is_right)
         if not is_right:
             raise forms.ValidationError("This is not your current password.")

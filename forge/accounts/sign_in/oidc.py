@@ -14,8 +14,7 @@ from allauth.socialaccount.providers.openid_connect.views import OpenIDConnectOA
 from django.conf import settings
 from django.contrib import auth
 from django.contrib.auth.views import redirect_to_login
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
@@ -36,10 +35,13 @@ PROVIDER_FAILED = "The sign-in provider did not answer as it should. The server'
 @never_cache
 def start(request: HttpRequest) -> Any:
     """A link leads here. The CSP would not let a form's redirect leave the site."""
+    onward = get_next_redirect_url(request)
+    if request.user.is_authenticated:
+        return HttpResponseRedirect(onward or "/")
     with _calling_the_provider():
         provider = get_adapter().get_provider(request, settings.FORGE_OIDC_ISSUER)
         provider.oauth2_adapter_class = Protocol
-        return provider.redirect(request, "login", get_next_redirect_url(request))
+        return provider.redirect(request, "login", onward)
 
 
 @require_safe
@@ -83,7 +85,7 @@ def _admit(request: HttpRequest, answer: Any) -> HttpResponse:
     if user is None:
         hold_identity(request, identity)
         if onward and onward.startswith("/invitations?"):
-            return redirect(onward)
+            return HttpResponseRedirect(onward)
         return redirect_to_login(onward or "/", "account_signup")
     if user.is_active and not user.is_bot:
         link_identity(user, identity)
