@@ -6,7 +6,6 @@ from allauth.account.adapter import get_adapter
 from allauth.account.models import EmailAddress
 from allauth.mfa.models import Authenticator
 from django.conf import settings
-from django.contrib.auth.base_user import AbstractBaseUser
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.db import transaction
 
@@ -17,7 +16,7 @@ from forge.errors import Forbidden, NotFound
 
 
 class ResetKeys(PasswordResetTokenGenerator):
-    def _make_hash_value(self, user: AbstractBaseUser, timestamp: int) -> str:
+    def _make_hash_value(self, user: User, timestamp: int) -> str:
         """A key also ends with the account's sessions, and when its verified addresses change."""
         verified = EmailAddress.objects.filter(user=user, verified=True).order_by("pk")
         state = (user.get_session_auth_hash(), list(verified.values_list("pk", flat=True)))

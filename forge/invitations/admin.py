@@ -4,7 +4,9 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
 
+from forge.accounts.admin.secret import show_once
 from forge.accounts.callers import caller_of
 from forge.accounts.sign_in.forms import posted
 from forge.admin_site import ReadOnlyAdmin
@@ -28,16 +30,16 @@ class InvitationAdmin(ReadOnlyAdmin[Invitation]):
     def add_view(
         self, request: HttpRequest, form_url: str = "", extra_context: Any = None
     ) -> HttpResponse:
-        """Answer with the link, which a redirect would have to store somewhere."""
         form = SiteInvitationForm(posted(request))
-        context = self.admin_site.each_context(request) | {"opts": self.opts, "title": "Invite"}
         if form.is_valid():
             with errors_on(form):
                 choices, actor = dict(form.cleaned_data), caller_of(request).require()
                 made, link = invite(choices.pop("email"), actor=actor, **choices)
-                context |= {"made": made, "link": link, "has_mail": has_mail()}
-                return render(request, "invitations/admin_link.html", context)
-        return render(request, "admin/create.html", context | {"form": form})
+                facts = {"made": made, "has_mail": has_mail()}
+                note = render_to_string("invitations/hand_over.html", facts)
+                return show_once(self, request, "Invitation link", note, link)
+        context = {"form": form, "opts": self.opts, "title": "Invite someone"}
+        return render(request, "admin/create.html", self.admin_site.each_context(request) | context)
 
     @admin.action(description="Revoke")
     def revoke(self, request: HttpRequest, chosen: QuerySet[Invitation]) -> None:

@@ -1,5 +1,4 @@
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
@@ -7,6 +6,7 @@ from django.views.decorators.http import require_POST
 
 from forge.accounts.callers import caller_of
 from forge.accounts.organizations import organization_for_owner
+from forge.accounts.paging import page_of
 from forge.accounts.sign_in.forms import NewAccountForm, posted
 from forge.accounts.sign_in.sign_up import Applicant, held_identity
 from forge.accounts.sign_in.sign_up_views import welcome
@@ -17,8 +17,6 @@ from forge.invitations import actions, queries
 from forge.invitations.forms import InvitationForm
 from forge.invitations.models import Invitation
 from forge.mail.sending import has_mail
-
-PAGE_SIZE = 30
 
 
 @never_cache
@@ -32,7 +30,7 @@ def invitations(request: HttpRequest, owner: str) -> HttpResponse:
             # The link is in this answer alone: a redirect would have to store it somewhere.
             made, link = actions.invite(actor=actor, organization=organization, **form.cleaned_data)
             form = InvitationForm(organization)
-    page = Paginator(queries.pending_in(organization), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_of(request, queries.pending_in(organization))
     context = {"owner": organization, "page": page, "form": form, "made": made, "link": link}
     return render(request, "invitations/list.html", {**context, "has_mail": has_mail()})
 

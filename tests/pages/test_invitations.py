@@ -1,3 +1,4 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -54,7 +55,8 @@ def test_an_administrators_invitation_makes_one_account_however_many_race(admini
     email = f"{unique('wanted')}@example.com"
     form = {"email": email, "teams": team.pk}
     page = administrator.pages.submit("/admin/invitations/invitation/add/", form)
-    link, logins = shown(page, "Invitation link"), [unique("racer"), unique("racer")]
+    link = re.search(r"http\S+key=\w+", page.text)[0]
+    logins = [unique("racer"), unique("racer")]
     clients = [Client(), Client()]
     for client in clients:
         client.get(link)

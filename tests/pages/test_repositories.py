@@ -1,5 +1,3 @@
-
-
 from forge.accounts.actions import create_organization
 from tests.support.people import unique
 
