@@ -87,8 +87,15 @@ class User(Owner, AbstractBaseUser):
         return self.has_perm(app_label)
 
 
+class BotManager(BaseUserManager["Bot"]):
+    def get_queryset(self) -> models.QuerySet["Bot"]:
+        return super().get_queryset().filter(is_bot=True)
+
+
 class Bot(User):
     """Gives bots a list of their own in the admin panel."""
+
+    objects: ClassVar[BotManager] = BotManager()
 
     class Meta:
         proxy = True

@@ -5,6 +5,7 @@ module of its own, which of them a user can read.
 """
 
 from collections.abc import Iterable
+from copy import copy
 from typing import Protocol
 
 from django.utils.module_loading import autodiscover_modules
@@ -26,14 +27,26 @@ def register(repositories: Repositories) -> None:
     _registered.append(repositories)
 
 
-def repository_id_for(reader: User, typed: str) -> int | None:
+def as_limited(user: User) -> User:
+    """The user as a limited token presents them to every check: never as an administrator."""
+    limited = copy(user)
+    limited.is_admin = False
+    return limited
+
+
+def repository_id_for(typed: str, *, holder: User, maker: User) -> int | None:
     """Resolve OWNER/REPO. One that is hidden gets the same answer as one that does not exist."""
-    typed = typed.strip()
-    if not typed:
+    name = typed.strip()
+    if not name:
         return None
-    if typed.isprintable() and (found := _repositories().id_of(reader, typed.strip("/"))):
-        return found
-    raise Invalid("repository", f"{reader} can see no repository {typed!r}. Give it as OWNER/REPO.")
+    found = _repositories().id_of(maker, name.strip("/")) if name.isprintable() else None
+    if found is None:
+        message = f"{maker} can see no repository {name!r}. Give it as OWNER/REPO."
+        raise Invalid("repository", message)
+    if holder.is_admin and not _repositories().names_of(as_limited(holder), [found]):
+        message = f"A limited token is no administrator. Give {holder} a role in {name} first."
+        raise Invalid("repository", message)
+    return found
 
 
 def with_repository_names(reader: User, tokens: Iterable[Token]) -> list[tuple[Token, str | None]]:

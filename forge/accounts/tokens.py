@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from forge.accounts import audit
 from forge.accounts.models import Scope, Token, User, lock
-from forge.accounts.token_limits import repository_id_for
+from forge.accounts.token_limits import as_limited, repository_id_for
 from forge.errors import BadCredentials, Invalid
 
 # The prefix lets people and secret scanners recognise a token.
@@ -34,7 +34,7 @@ def create_token(
 
     `repository` is the OWNER/REPO to limit it to, among those that its maker can see.
     """
-    repository_id = repository_id_for(actor or user, repository)
+    repository_id = repository_id_for(repository, holder=user, maker=actor or user)
     if not lock(user).is_active:
         raise Invalid("user", f"{user} is suspended. Reinstate the account first.")
     secret = f"forge_{secrets.token_hex(20)}"
@@ -69,6 +69,8 @@ def use_token(secret: str) -> Token:
         raise BadCredentials(f"This token expired on {token.expires_at:%Y-%m-%d}. Make a new one.")
     if not token.user.is_active:
         raise BadCredentials("This token's account is suspended.")
+    if token.repository_id:
+        token.user = as_limited(token.user)
     now = timezone.now()
     if token.last_used_at is None or now - token.last_used_at > LAST_USE_PRECISION:
         with suppress(DatabaseError):

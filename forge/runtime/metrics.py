@@ -61,11 +61,8 @@ class SiteMetrics:
 
 @require_safe
 def metrics(request: HttpRequest) -> HttpResponse:
-    caller = caller_of(request)
-    if not caller.require().is_admin:
+    if not caller_of(request).require().is_admin:
         raise Forbidden("The metrics are for an administrator's token.")
-    if caller.only_repository:
-        raise Forbidden("This token is limited to one repository.")
     return HttpResponse(generate_latest(SiteMetrics()), CONTENT_TYPE_LATEST)
 
 

@@ -143,13 +143,15 @@ def test_a_limited_token_reaches_one_repository_and_the_form_reveals_none(
 
 
 def test_an_administrators_limited_token_does_not_administer_the_site(
-    administrator, owner, organization
+    administrator, owner, organization, repository
 ):
-    made = forge(
-        "token", "create", administrator.login, "--repository", str(administrator.create())
-    )
+    form = {"name": "one", "days": 7, "scopes": "admin", "repository": repository.full_name}
+    assert "is no administrator" in press(administrator, "/settings/tokens", **form).text
+    repository.collaborators.create(user=administrator.user, role=Role.READ)
+    made = forge("token", "create", administrator.login, "--repository", repository.full_name)
     site = Client(auth=("", made.stdout.strip()))
-    assert site.get(f"/api/v3/repos/{administrator.login}/project").status_code == 200
+    assert site.get(f"/api/v3/repos/{repository}").status_code == 200
+    assert site.get(f"/api/v3/repos/{repository}/hooks").status_code == 403
     assert site.get("/metrics").status_code == 403
     assert site.put(f"/api/v3/users/{owner.login}/site_admin").status_code == 403
     assert site.get(f"/api/v3/orgs/{organization}/members").json() == []

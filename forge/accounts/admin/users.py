@@ -2,7 +2,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern, path
@@ -112,9 +111,6 @@ class BotAdmin(AccountAdmin):
     readonly_fields = ["login", "managed_by", "created_at"]
     fields = ["login", "managed_by", "name", "is_active", "has_priority", "created_at"]
     creation_form = NewBotForm
-
-    def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
-        return super().get_queryset(request).filter(is_bot=True)
 
     def create(self, request: HttpRequest, **values: Any) -> User:
         return create_bot(**values, actor=caller_of(request).require())
