@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,7 @@ import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
 from forge.runtime.metrics import forget_metrics
+from tests.support.forked import Forked
 from tests.support.people import Person
 from tests.support.programs import wait_until
 
@@ -21,9 +23,14 @@ FORGE = (sys.executable, str(ROOT / "manage.py"))
 
 
 def forge(*args, **environment):
-    return subprocess.run(
-        [*FORGE, *args], env=os.environ | environment, capture_output=True, text=True, timeout=120
-    )
+    with tempfile.TemporaryDirectory() as scratch:
+        files = [Path(scratch) / name for name in ("stdout", "stderr")]
+        process = Forked([*FORGE[1:], *map(str, args)], os.environ | environment, ROOT, *files)
+        try:
+            status = process.wait(120)
+        finally:
+            process.kill()
+        return subprocess.CompletedProcess(args, status, *(file.read_text() for file in files))
 
 
 def faulty(fault):
@@ -45,10 +52,17 @@ class Server:
         self.port = int(self.url.rpartition(":")[2])
         self.http = httpx.Client(base_url=self.url, verify=verify, timeout=60, trust_env=False)
         self.log = log
-        with log.open("wb") as output:
-            self.process = subprocess.Popen(
-                [*command, "serve"], env=self.environment, cwd=ROOT, stdout=output, stderr=output
-            )
+        if command in (FORGE, faulty(command[-1])):
+            self.process = Forked([*command[1:], "serve"], self.environment, ROOT, log, log)
+        else:
+            with log.open("wb") as output:
+                self.process = subprocess.Popen(
+                    [*command, "serve"],
+                    env=self.environment,
+                    cwd=ROOT,
+                    stdout=output,
+                    stderr=output,
+                )
         try:
             wait_until(self.is_ready, "the server")
         except BaseException:

@@ -5,6 +5,7 @@ is emptied between tests: each works with accounts of its own.
 """
 
 import os
+import sys
 import tempfile
 from pathlib import Path
 
@@ -29,6 +30,9 @@ def pytest_addoption(parser):
 def pytest_load_initial_conftests(early_config):
     for name in [name for name in os.environ if name.startswith("FORGE_")]:
         del os.environ[name]
+    # Or every start of the server would compile all of Forge again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False
     scratch = tempfile.TemporaryDirectory(prefix="forge-tests-")
     early_config.add_cleanup(scratch.cleanup)
     os.environ.update(
