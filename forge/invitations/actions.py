@@ -93,7 +93,10 @@ def accept_as_newcomer(invitation: Invitation, applicant: Applicant) -> User:
 
 
 def require_invited(invitation: Invitation, user: User) -> None:
-    if account_invited(invitation) not in (None, user):
+    account = account_invited(invitation)
+    if account is None and user == invitation.inviter:
+        raise Forbidden(f"You made this invitation. Pass its link on to {invitation.recipient}.")
+    if account not in (None, user):
         raise Forbidden(f"This invitation is for another account, and you are signed in as {user}.")
 
 

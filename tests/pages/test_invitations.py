@@ -42,6 +42,7 @@ def test_an_owner_invites_a_newcomer_while_sign_up_is_closed(owner, organization
     assert key not in listing + str(list(Invitation.objects.values()))
     assert "&lt;b&gt;Core" in listing
 
+    assert "You made this" in owner.pages.submit(link).text
     assert "reserved" in join(newcomer, link, "settings", email).text
     assert join(newcomer, link, login, email).headers["Location"] == f"/{organization}"
     assert is_signed_in(newcomer)
