@@ -84,8 +84,7 @@ def raw_blob(request: Request, repository: Repository, key: str, size: int) -> H
 
 
 def size_of(reader: Reader, entry: Entry) -> int:
-    header = None if entry.is_folder or entry.is_submodule else reader.header(entry.id)
-    return header.size if header else 0
+    return 0 if entry.is_folder or entry.is_submodule else reader.size(entry.id)
 
 
 def _content(reader: Reader, entry: Entry, size: int) -> JSON:

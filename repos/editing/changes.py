@@ -43,8 +43,7 @@ def text_at(place: Place) -> EditableText:
     if not entry.is_file:
         raise Uneditable(place, "is a symbolic link. Edit the file that it points at.")
     with reading(place.repository.git) as reader:
-        header = reader.header(entry.id)
-        if header and header.size > MAX_EDITED_BYTES:
+        if reader.size(entry.id) > MAX_EDITED_BYTES:
             limit = format_size(MAX_EDITED_BYTES)
             raise Uneditable(place, f"is over {limit}, too large to edit here. Upload a new one.")
         text = EditableText.of(reader.read(entry.id))

@@ -31,7 +31,7 @@ def path_problem(path: TreePath) -> str | None:
     if not path or not all(path):
         return "a part of it is empty"
     if b"." in path or b".." in path:
-        return "a part of it is . or .."
+        return "a part of it is one or two dots"
     if any(part.lower() == b".git" for part in path):
         return RESERVED_NAME
     if any(b"\0" in part for part in path):

@@ -17,7 +17,7 @@ from repos.git import pktline
 from repos.git.process import GitError
 from repos.repositories.access import repository_for
 from repos.repositories.actions import clean_name, create_repository
-from repos.repositories.models import Repository, Role
+from repos.repositories.models import FormerName, Repository, Role
 from repos.smart_http import push_report
 from repos.smart_http.fetch import Fetch, answer_fetch
 from repos.smart_http.fetch_request import FetchRequest
@@ -97,6 +97,13 @@ def _push_target(request: HttpRequest, owner: str, name: str) -> Repository | No
         if caller.require().login.lower() != owner.lower():
             raise
     caller.require(Scope.WRITE)
+    # A repository made now would also take the name from everyone who still uses it.
+    moved = FormerName.objects.filter(owner=caller.require(), repository__deleted_at=None)
+    if moved.filter(name=name.lower().removesuffix(".git")).exists():
+        raise NotFound(
+            "This repository has moved to where your token cannot read it. "
+            f"To use its name again, make a new one at {settings.FORGE_URL}/new"
+        )
     clean_name(name)
     return None
 

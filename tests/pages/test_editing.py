@@ -144,7 +144,7 @@ def test_what_cannot_be_edited_or_named_is_refused_with_the_reason(
         "a/.GIT/config": "keeps the name .git",
         "git~1/config": "keeps the name .git",
         ".g\u200cit/config": "keeps the name .git",
-        "../up": "is . or ..",
+        "../up": "is one or two dots",
         "a//b": "is empty",
         "x" * 256: "longer than 255",
         "README.md": "already exists",
