@@ -86,7 +86,7 @@ def test_two_factor_takes_each_code_once(owner, anonymous):
     ]
 
     def manage(do, code):
-        return owner.pages.submit("/settings/two-factor", {"do": do, "code": code})
+        return anonymous.submit("/settings/two-factor", {"do": do, "code": code})
 
     assert "has been used" in manage("off", code).text
     renewed = manage("codes", codes[0]).text
