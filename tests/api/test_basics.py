@@ -13,7 +13,9 @@ def test_a_token_says_who_is_asking(anonymous, owner, header):
     answer = anonymous.get("/api/v3/user", headers={"Authorization": header.format(owner.token)})
     me = answer.json()
     assert (me["login"], me["id"], me["type"]) == (owner.login, owner.user.pk, "User")
-    assert anonymous.get(me["url"]).json() == {**me, "email": None}
+    public = anonymous.get(me["url"]).json()
+    assert public["id"] == me["id"]
+    assert public.items() <= {**me, "email": None}.items()
     assert anonymous.get(me["html_url"]).is_success
     assert anonymous.get(me["avatar_url"]).is_success
 

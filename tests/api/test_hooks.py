@@ -172,10 +172,9 @@ def test_only_an_owner_reaches_an_organisations_hooks(server, owner, teammate, a
         403,
         302,
     ]
-    assert ["Webhooks" in p.pages.get(f"/{organization}").text for p in (owner, teammate)] == [
-        True,
-        False,
-    ]
+    settings = f"/organizations/{organization}/settings"
+    assert f"{settings}/hooks" in owner.pages.get(settings).text
+    assert settings not in teammate.pages.get(f"/{organization}").text
 
 
 def test_credentials_in_a_url_follow_an_edit_but_not_to_another_host(

@@ -194,6 +194,12 @@ def test_an_administrator_hands_on_and_purges_a_leavers_repository(
     assert listed("deleted")
     assert administrator.pages.get(page).is_success
     act("purge")
+
+    def is_purged():
+        list(purge_due())
+        return not Repository.objects.filter(pk=repository.pk).exists()
+
+    wait_until(is_purged, "the purge")
     assert audited(administrator) == [
         *("remove_collaborator", "add_collaborator", "transfer", "archive"),
         *("delete", "restore", "delete", "purge"),
