@@ -9,7 +9,8 @@ run: .venv/has-forge
 
 test: .venv/has-tools
 	@echo "Testing on both databases side by side. Each reports when it ends."
-	@$(MAKE) --no-print-directory --keep-going --jobs=2 --output-sync test-sqlite test-postgresql
+	@$(MAKE) --no-print-directory --keep-going --jobs=2 --output-sync test-sqlite test-postgresql \
+		PYTEST_FLAGS='--paired $(PYTEST_FLAGS)'
 
 test-sqlite test-postgresql: test-%: .venv/has-tools
 	$(BIN)/pytest -q --database=$* $(PYTEST_FLAGS)

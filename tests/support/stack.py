@@ -23,6 +23,9 @@ def pytest_addoption(parser):
         default="sqlite",
         help="with postgresql, Redis is used too if it is installed",
     )
+    parser.addoption(
+        "--paired", action="store_true", help="another run has the other database: see `once`"
+    )
     parser.addoption("--all", action="store_true", help="fail rather than leave a test out")
 
 
@@ -55,6 +58,14 @@ def pytest_load_initial_conftests(early_config):
             redis = Redis()
             early_config.add_cleanup(redis.stop)
             os.environ["FORGE_REDIS_URL"] = redis.url
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.option.paired and is_installed("postgres"):
+        here = (config.option.database,)
+        theirs = [i for i in items if (mark := i.get_closest_marker("once")) and mark.args != here]
+        items[:] = [item for item in items if item not in theirs]
+        config.hook.pytest_deselected(items=theirs)
 
 
 def pytest_runtest_setup(item):

@@ -1,0 +1,77 @@
+"""Every route, under the least standing that may read it, or use it at all if it only writes.
+
+{a,b} stands for both. R is a repository and O its organisation. A new route must be added here.
+"""
+
+HOOK = "hooks/<hook_id>"
+HOOK_PAGES = (
+    f"hooks{{,/new}} {HOOK}{{,/edit,/ping,/delete,/redeliver}} "
+    f"{HOOK}/deliveries/<message_id>{{,/redeliver,/skip}}"
+).split()
+HOOK_ENDPOINTS = (
+    f"hooks {HOOK}{{,/config,/pings,/test}} {HOOK}/deliveries{{,/attempts}} "
+    f"{HOOK}/deliveries/<delivery_id>{{,/attempts,/skip}}"
+).split()
+
+
+def under(prefix, routes):
+    return " ".join(prefix + route for route in routes)
+
+
+ROUTES = {
+    "anyone": """
+        / healthz readyz favicon.ico robots.txt admin explore O{,/}
+        login{,/two-factor,/oidc,/oidc/callback} logout signup setup invitations
+        account/{inactive,reset,new-password,verify}
+        api/v3/{users,organizations,repositories} api/v3/users/O{,/repos} api/v3/users/<login>/orgs
+        api/v3/orgs/O{,/repos,/members,/public_members}
+    """,
+    "signed in": """
+        new organizations/new
+        settings/{profile,password,two-factor,organizations,tokens,tokens/<token_id>/revoke}
+        settings/emails{,/resend,/primary,/remove}
+        settings/deleted-repositories{,/<repository_id>/restore}
+        api/v3/user{,/emails,/orgs,/teams,/repos,/memberships/orgs}
+    """,
+    "member": """
+        orgs/O/{people,teams,teams/<slug>,leave} api/v3/user/memberships/orgs/O
+        api/v3/orgs/O/{members,memberships}/<login>
+        api/v3/orgs/O/teams{,/<slug>} api/v3/orgs/O/teams/<slug>/{members,repos}
+        api/v3/orgs/O/teams/<slug>/{members,memberships}/<login> api/v3/orgs/O/teams/<slug>/repos/R
+    """,
+    "owner": f"""
+        orgs/O/{{new-team,invitations,invitations/<invitation_id>/revoke}}
+        orgs/O/people/<login>/{{role,remove}} orgs/O/teams/<slug>/{{edit,delete,members/<login>/remove}}
+        organizations/O/settings{{,/bots}}
+        organizations/O/settings/bots/<login>{{,/suspend,/reinstate,/<token_id>/revoke}}
+        api/v3/orgs/O/invitations{{,/<invitation_id>,/<invitation_id>/teams}}
+        {under("organizations/O/settings/", HOOK_PAGES)} {under("api/v3/orgs/O/", HOOK_ENDPOINTS)}
+    """,
+    "administrator": """
+        metrics api/v3/admin/{users,organizations} api/v3/users/<login>/{suspended,site_admin}
+    """,
+    "read": """
+        R{,/,/commits,/commits/,/compare,/branches,/tags,/refs,/activity,/fork}
+        R/{tree,blob,last-commits,blame,find,raw,commits}/<address>
+        R/commit/<name_of_commit> R/{compare,diff}/<ends> R/archive/<file>
+        R/{info/refs,git-upload-pack}
+        api/v3/repositories/<repository_id>
+        api/v3/repos/R{,/forks,/branches,/branches/<branch>,/tags,/activity,/compare/<ends>}
+        api/v3/repos/R/commits{,/<ref>} api/v3/repos/R/{contents,readme}{,/,/<path>}
+        api/v3/repos/R/{tarball,zipball,git/matching-refs,git/refs}{,/,/<ref>}
+        api/v3/repos/R/git/{blobs,commits,tags,trees}/<sha> api/v3/repos/R/git/ref/<ref>
+    """,
+    "write": """
+        R/{new,edit,upload,delete}/<address> R/branches/{new,delete} R/activity/<entry_id>/restore
+        R/git-receive-pack api/v3/repos/R/collaborators{,/<login>,/<login>/permission}
+    """,
+    "admin": f"""
+        R/settings{{,/access}} api/v3/repos/R/{{transfer,teams,{HOOK}/tests}}
+        {under("R/settings/", HOOK_PAGES)} {under("api/v3/repos/R/", HOOK_ENDPOINTS)}
+    """,
+}
+
+# What a reader may also send to.
+READERS_WRITE = """
+    R/{fork,git-upload-pack} api/v3/repos/R/forks orgs/O/leave api/v3/user/memberships/orgs/O
+"""

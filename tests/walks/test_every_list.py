@@ -1,0 +1,104 @@
+"""What each list costs, with a few rows and with more. The cache is cold both times."""
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from forge.accounts.actions import create_organization, create_user
+from forge.accounts.bots import create_bot
+from forge.accounts.organizations import add_member, add_to_team
+from forge.accounts.organizations.teams import create_team
+from forge.accounts.tokens import create_token
+from forge.runtime import memo
+from repos.git.process import STARTED
+from repos.repositories.actions import create_repository
+from tests.support.people import PASSWORD, unique
+from tests.support.receiver import add_hook
+
+# Queries, and git processes.
+COSTS = {
+    "/": (0, 0),
+    "/explore": (0, 0),
+    "/{org}": (0, 0),
+    "/{repo}": (0, 0),
+    "/{repo}/last-commits/main": (0, 0),
+    "/{repo}/find/main": (0, 0),
+    "/{repo}/refs": (0, 0),
+    "/{repo}/commits/main": (0, 0),
+    "/{repo}/compare/start...main": (0, 0),
+    "/{repo}/blame/main/log": (0, 0),
+    "/{repo}/branches": (0, 0),
+    "/{repo}/tags": (0, 0),
+    "/{repo}/activity": (0, 0),
+    "/{repo}/settings/access": (0, 0),
+    "/{repo}/settings/hooks": (0, 0),
+    "/orgs/{org}/people": (0, 0),
+    "/orgs/{org}/teams": (0, 0),
+    "/orgs/{org}/teams/crew": (0, 0),
+    "/orgs/{org}/invitations": (0, 0),
+    "/organizations/{org}/settings/bots": (0, 0),
+    "/settings/tokens": (0, 0),
+    "/settings/emails": (0, 0),
+    "/settings/organizations": (0, 0),
+    "/settings/deleted-repositories": (0, 0),
+    "/admin/accounts/user/?q={org}": (0, 0),
+    "/admin/accounts/auditentry/?q={org}": (0, 0),
+    "/admin/repositories/repository/?q={org}": (0, 0),
+    "/api/v3/user/repos": (0, 0),
+    "/api/v3/orgs/{org}/members": (0, 0),
+    "/api/v3/repos/{repo}/collaborators": (0, 0),
+    "/api/v3/repos/{repo}/commits": (0, 0),
+    "/api/v3/repos/{repo}/tags": (0, 0),
+    "/api/v3/repos/{repo}/activity": (0, 0),
+}
+
+
+def gits_started():
+    return sum(s.value for s in STARTED.collect()[0].samples if s.name.endswith("_total"))
+
+
+@pytest.mark.once("sqlite")
+def test_no_list_costs_more_for_more_rows(server, owner, administrator, receiver, client):
+    me = owner.user
+    org = create_organization(unique("listed"), owner=me)
+    crew = create_team(org, name="crew", actor=me)
+    repo = create_repository(org, "project", actor=me, is_private=False)
+    work = owner.init(repo)
+    work.push_commit({"README.md": "# Project", "log": ""})
+    work.git("push", "origin", "HEAD:refs/heads/start")
+
+    def add_a_row_to_each():
+        name = unique(org.login)
+        user = create_user(name, email=f"{name}@example.com", password=PASSWORD)
+        add_member(org, user, actor=me)
+        add_to_team(crew, user, actor=me)
+        repo.collaborators.create(user=user)
+        repo.team_grants.create(team=create_team(org, name=name, actor=me))
+        create_bot(f"{name}-bot", organization=org, actor=me)
+        create_token(me, name=name, scopes=["read"], days=1, repository=repo)
+        me.emailaddress_set.create(email=f"{name}@example.org")
+        for each in ("kept", "deleted"):
+            create_repository(org, f"{name}-{each}", actor=me, is_private=False)
+        owner.api.delete(f"/repos/{org}/{name}-deleted").raise_for_status()
+        create_repository(create_organization(f"{name}-org", owner=me), name, actor=me, is_private=False)
+        invitation = {"email": f"{name}@example.net", "team_ids": [crew.pk]}
+        owner.api.post(f"/orgs/{org}/invitations", json=invitation).raise_for_status()
+        add_hook(owner, f"repos/{repo}", f"{receiver.url}/{name}")
+        work.commit({name: name, "log": (work.path / "log").read_text() + f"{name}\n"})
+        work.git("commit", "--amend", "--no-edit", f"--author={name} <{user.email}>")
+        work.git("push", "origin", "HEAD", f"HEAD:refs/heads/{name}", f"HEAD:refs/tags/{name}")
+
+    def cost(path):
+        client.force_login(administrator.user if path.startswith("/admin/") else me)
+        url, token = path.format(org=org, repo=repo), {"Authorization": f"token {owner.token}"}
+        client.get("/api/v3/user" if "/api/" in url else "/new", headers=token)  # A first request makes more.
+        memo._store().execute("DELETE FROM memo")
+        before = gits_started()
+        with CaptureQueriesContext(connection) as queries:
+            assert client.get(url, headers=token).status_code == 200, path
+        return len(queries), int(gits_started() - before)
+
+    for rows in (1, 3):
+        for _ in range(rows):
+            add_a_row_to_each()
+        assert {path: cost(path) for path in COSTS} == COSTS

@@ -1,0 +1,179 @@
+"""Every route is asked by an owner, a reader, a stranger and nobody, about a private repository."""
+
+import re
+
+import pytest
+from django.urls import get_resolver
+
+from forge.accounts.bots import create_bot
+from forge.accounts.models import AuditEntry
+from forge.accounts.organizations import add_member, add_to_team
+from forge.accounts.organizations.teams import create_team
+from forge.accounts.actions import create_organization
+from forge.outbox.models import Event
+from repos.repositories.actions import create_repository
+from tests.support.people import Client, unique
+from tests.support.programs import wait_until
+from tests.support.receiver import add_hook
+from tests.walks.routes import READERS_WRITE, ROUTES
+
+SECRET = "hush-hush"
+WRITES = ("POST", "PUT", "PATCH", "DELETE")
+ALLOWED = {
+    "owner": {"anyone", "signed in", "member", "owner", "read", "write", "admin"},
+    "reader": {"anyone", "signed in", "member", "read"},
+    "stranger": {"anyone", "signed in"},
+    "anonymous": {"anyone"},
+}
+IN_A_REPOSITORY = ("read", "write", "admin")
+
+
+def expand(text):
+    for route in text.split():
+        if choice := re.search(r"\{([^}]*)\}", route):
+            for option in choice[1].split(","):
+                yield from expand(route.replace(choice[0], option, 1))
+        else:
+            yield route
+
+
+def configured(patterns, prefix=""):
+    """Yield each route of the URL configuration, spelt as the table spells it, and its view."""
+    for pattern in patterns:
+        route = prefix + str(pattern.pattern)
+        if hasattr(pattern, "url_patterns"):
+            yield from configured(pattern.url_patterns, route)
+        else:
+            route = re.sub(r"<\w+:", "<", route).replace("<owner>/<name>", "R")
+            yield re.sub("<(owner|organization)>", "O", route) or "/", pattern.callback
+
+
+def methods_of(route, view):
+    if route.startswith("api/"):
+        return [method for method in ("GET", *WRITES) if hasattr(view.view_class, method.lower())]
+    return ["GET", "POST"]
+
+
+class Site:
+    """An organisation's private repository, with one of each thing that a route can name."""
+
+    def __init__(self, owner, reader, receiver):
+        self.organization = team_of = create_organization(unique("org"), owner=owner.user)
+        add_member(team_of, reader.user, actor=owner.user)
+        team = create_team(team_of, name="crew", actor=owner.user)
+        add_to_team(team, reader.user, actor=owner.user)
+        self.bot = create_bot(unique("bot"), organization=team_of, actor=owner.user)
+        self.repository = repository = create_repository(
+            team_of, "plans", actor=owner.user, is_private=True, description=SECRET
+        )
+        repository.team_grants.create(team=team, role=10)
+        work = owner.init(repository)
+        work.commit({"README.md": SECRET, "docs/README.md": SECRET}, SECRET)
+        work.git("tag", "-a", "-m", SECRET, "v1")
+        work.git("push", "origin", "main", "v1")
+        self.ids = {
+            f"git/{kind}": work.git("rev-parse", name)
+            for kind, name in {"blobs": "@:README.md", "tags": "v1", "trees": "@:", "commits": "@"}.items()
+        }
+        self.hooks = {
+            "R": add_hook(owner, f"repos/{repository}", receiver.url),
+            "O": add_hook(owner, f"orgs/{team_of}", receiver.url),
+        }
+        wait_until(lambda: all(hook.attempts.exists() for hook in self.hooks.values()))
+        invited = owner.api.post(f"/orgs/{team_of}/invitations", json={"email": "new@example.com"})
+        self.values = {
+            "address": "main/README.md",
+            **dict.fromkeys(("branch", "name_of_commit", "ref"), "main"),
+            "file": "main.zip",
+            "path": "docs",
+            "slug": team.slug,
+            "login": reader.login,
+            "invitation_id": invited.json()["id"],
+            "repository_id": repository.pk,
+            "entry_id": repository.ref_log.first().pk,
+            "token_id": owner.user.tokens.get().pk,
+            "ends": f"{work.head}...{work.head}",
+        }
+
+    def path(self, route):
+        hook, values = self.hooks["R" if "R/" in route else "O"], dict(self.values)
+        values.update(hook_id=hook.pk, message_id=hook.messages.first() and hook.messages.first().pk)
+        values["delivery_id"] = hook.attempts.first() and hook.attempts.first().pk
+        values["sha"] = next((id for part, id in self.ids.items() if part in route), None)
+        if "/git/" in route:
+            values["ref"] = "heads/main"
+        if "/bots/" in route:
+            values["login"] = self.bot.login
+        if route.startswith(("R/new/", "R/upload/")):
+            values["address"] = "main"
+        if route.startswith("R/diff/"):
+            values["ends"] = values["ends"].replace("...", "..")
+        names = {"R": self.repository.full_name, "O": self.organization.login}
+        path = re.sub(r"\b[RO]\b", lambda letter: names[letter[0]], route)
+        path = re.sub(r"<(\w+)>", lambda name: str(values[name[1]]), path)
+        return "/" + path.lstrip("/") + "?service=git-upload-pack" * route.endswith("info/refs")
+
+
+def ask(clients, method, path):
+    pages, tokens = clients
+    client = tokens if re.search(r"^/api/|/git-|/info/refs|^/metrics", path) else pages
+    return client.request(method, path, headers={"X-CSRFToken": pages.cookies["csrftoken"]})
+
+
+def is_refusal(answer):
+    return answer.status_code in (401, 403, 404) or answer.headers.get("Location", "").startswith("/login")
+
+
+@pytest.mark.once("postgresql")
+def test_every_route_gives_each_caller_what_is_theirs_and_no_more(
+    server, owner, teammate, stranger, receiver
+):
+    levels = {route: level for level, text in ROUTES.items() for route in expand(text)}
+    views = dict(configured(get_resolver().url_patterns))
+    panel = {route for route in views if route.startswith("admin/")}
+    assert set(views) - panel == set(levels), "tests/walks/routes.py must know every route"
+
+    site, wrong = Site(owner, teammate, receiver), []
+    people = {"anonymous": None, "stranger": stranger, "reader": teammate, "owner": owner}
+    clients = {who: (p.pages, p.http) if p else (Client(), Client()) for who, p in people.items()}
+    for who, (pages, _) in clients.items():
+        pages.get("/login" if who == "anonymous" else "/new")
+    asked = [(method, route) for route in levels for method in methods_of(route, views[route])]
+    reads = [pair for pair in asked if pair[0] == "GET"]
+    writes = [(m, r) for m, r in asked if m != "GET" and levels[r] not in ("anyone", "signed in")]
+    writes += [(m, r) for m, r in asked if m != "GET" and r.startswith("api/v3/orgs/O") and levels[r] == "anyone"]
+
+    def check(who, method, route, *, is_allowed):
+        answer, level = ask(clients[who], method, site.path(route)), levels[route]
+        status, is_outsider = answer.status_code, who in ("anonymous", "stranger")
+        if status == 405 or (is_allowed and method != "GET"):
+            is_right = status < 500 and status not in (401, 403)
+        elif is_allowed:
+            is_right = status < 500 and (level == "anyone" or not is_refusal(answer))
+        elif level in IN_A_REPOSITORY and is_outsider:
+            is_git = re.search("git-|info/refs", route)
+            is_right = status == (401 if is_git and who == "anonymous" else 404)
+        else:
+            is_right = is_refusal(answer)
+        shown = answer.text.replace(f"next={site.path(route)}", "")
+        if not is_right or (is_outsider and (SECRET in shown or "/plans" in shown)):
+            wrong.append(f"{who}: {method} {route} gave {status}")
+
+    before = Event.objects.count(), AuditEntry.objects.count()
+    for who, allowed in ALLOWED.items():
+        for method, route in reads:
+            check(who, method, route, is_allowed=levels[route] in allowed)
+        for method, route in writes if who != "owner" else ():
+            if who != "reader" or route not in expand(READERS_WRITE):
+                check(who, method, route, is_allowed=False)
+    assert (Event.objects.count(), AuditEntry.objects.count()) == before
+
+    # The owner's writes come last, and of those the ones that remove things.
+    for method, route in sorted(writes, key=lambda pair: (pair[0] == "DELETE", -len(pair[1]))):
+        if levels[route] in ALLOWED["owner"] and not route.endswith("leave"):
+            check("owner", method, route, is_allowed=True)
+    for route in panel:
+        path = "/" + re.sub(r"\(\?P<app_label>.*?\)", "accounts", route)
+        path = re.sub(r"\(\?P<url>.*|<\w+>", "1", path).replace("^", "").replace("$", "")
+        wrong += [f"{who}: {path}" for who in ("anonymous", "owner") if not is_refusal(ask(clients[who], "GET", path))]
+    assert wrong == []

@@ -1,0 +1,105 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import assert_accessible, sign_in
+from tests.support.clones import Clone, git, refs_at
+from tests.support.people import PASSWORD
+
+pytestmark = [pytest.mark.needs("chromium"), pytest.mark.once("sqlite")]
+
+
+def test_a_newcomer_goes_from_the_first_link_to_a_push_an_edit_and_a_restored_branch(
+    serve_new_site, browser_page, tmp_path
+):
+    server, page = serve_new_site(), browser_page
+
+    def press(role, name):
+        page.wait_for_load_state()
+        assert_accessible(page)
+        page.get_by_role(role, name=name, exact=True).first.click()
+
+    page.goto(re.search(r"http\S+/setup\S+", server.output)[0])
+    page.get_by_label("User name").fill("first")
+    page.get_by_label("E-mail address").fill("first@example.com")
+    page.get_by_label("Password").fill(PASSWORD)
+    press("button", "Create administrator")
+    press("link", "Make a token")
+    page.get_by_label("Name").fill("laptop")
+    press("button", "Create token")
+    token = page.get_by_label("Your new token").input_value()
+    press("link", "New")
+    page.get_by_label("Name").fill("hello")
+    press("button", "Create repository")
+    url = page.get_by_label("Clone URL").input_value()
+    assert f"git remote add origin {url}" in page.inner_text("main")
+    assert_accessible(page)
+
+    git("init", "-b", "main", tmp_path / "hello")
+    work, remote = Clone(tmp_path / "hello"), url.replace("://", f"://first:{token}@")
+    work.commit({"README.md": "# Hello, Forge\n- [ ] task", "src/app.py": "print(1)\r\n"}, "Begin")
+    work.git("push", remote, "HEAD")
+    page.reload()
+    expect(page.locator(".markdown h1")).to_have_text("Hello, Forge")
+    expect(page.locator(".files li").first).to_contain_text("Begin")
+    press("link", "src")
+    press("link", "app.py")
+    press("link", "Edit")
+    page.get_by_label("Content").fill("print(1)\nprint(2)\n")
+    page.get_by_label("Commit message").fill("Count to two")
+    press("button", "Commit changes")
+    press("link", "Count to two")
+    expect(page.locator(".code.added")).to_have_text(["print(2)"])
+
+    edited = refs_at(remote)
+    work.git("push", "--force", remote, "HEAD")
+    press("link", "Activity")
+    expect(page.locator(".rows li").first).to_contain_text("Force push")
+    press("button", "Restore")
+    expect(page.locator(".notice.success")).to_be_visible()
+    assert refs_at(remote) == edited != work.refs
+
+    page.locator("summary", has_text="first").click()
+    press("link", "Administration")
+    page.get_by_role("button", name="Log out").click()
+    page.goto(f"{server.url}/settings/tokens")
+    assert page.inner_text("h1") == "Sign in to Forge"
+    assert_accessible(page)
+
+
+def test_code_is_read_by_keyboard_in_the_dark(work, server, owner, repository, browser_page):
+    text = "".join(f'def f{n}(): return "{n}"  # {n}\n' for n in range(60))
+    work.commit({"src/app.py": text})
+    work.commit({"src/app.py": text.replace('"40"  # 40', '"forty"  # 41')})
+    work.git("push", "origin", "HEAD", "HEAD~:refs/heads/fix/#42")
+    page, home = browser_page, f"{server.url}/{repository}"
+    page.emulate_media(color_scheme="dark")
+    sign_in(page, server, owner)
+
+    page.goto(home)
+    page.keyboard.press("t")
+    page.get_by_label("Go to file").fill("sapy")
+    expect(page.locator("#matches a")).to_have_text(["src/app.py"])
+    page.keyboard.press("Enter")
+    page.locator("#L5 a").click()
+    page.locator("#L3 a").click(modifiers=["Shift"])
+    page.keyboard.press("y")
+    page.wait_for_url(f"{home}/blob/{work.head}/src/app.py#L3-L5")
+    expect(page.locator(".chosen")).to_have_count(3)
+
+    page.locator("summary", has_text=work.head[:7]).click()
+    page.get_by_label("Find a branch or a tag").fill("42")
+    expect(page.locator("#ref-links a")).to_have_text(["fix/#42"])
+    assert_accessible(page)
+    page.keyboard.press("Enter")
+    page.wait_for_url(f"{home}/blob/fix/%2342/src/app.py")
+
+    page.goto(f"{home}/commit/{work.head}?diff=split")
+    page.get_by_role("link", name="Previous 20").click()
+    expect(page.get_by_role("link", name="17 unchanged lines")).to_be_visible()
+    expect(page.locator(".diff tr:not(.gap)")).to_have_count(27)
+    assert_accessible(page)
+    for path in ("blame/main/src/app.py", "commits", "branches", "settings"):
+        page.goto(f"{home}/{path}")
+        assert_accessible(page)
