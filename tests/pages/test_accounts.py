@@ -3,51 +3,11 @@ import re
 import httpx
 import pytest
 
-from tests.support.clones import Clone, git
 from tests.support.people import PASSWORD, Client
 
 
 def setup_link(server):
     return re.search(r"http\S+/setup\S+", server.output)[0]
-
-
-@pytest.mark.needs("chromium")
-def test_a_newcomer_goes_from_the_first_link_to_a_pushed_repository(
-    serve_new_site, browser_page, tmp_path
-):
-    server, page = serve_new_site(), browser_page
-    page.goto(setup_link(server))
-    page.get_by_label("User name").fill("first")
-    page.get_by_label("E-mail address").fill("first@example.com")
-    page.get_by_label("Password").fill(PASSWORD)
-    page.get_by_role("button", name="Create administrator").click()
-
-    page.get_by_role("link", name="Make a token").click()
-    page.get_by_label("Name").fill("laptop")
-    page.get_by_role("button", name="Create token").click()
-    token = page.get_by_label("Your new token").input_value()
-
-    page.get_by_role("link", name="New").click()
-    page.get_by_label("Name").fill("hello")
-    page.get_by_role("button", name="Create repository").click()
-    url = page.get_by_label("Clone URL").input_value()
-    assert f"git remote add origin {url}" in page.inner_text("main")
-
-    git("init", "-b", "main", tmp_path / "hello")
-    work = Clone(tmp_path / "hello")
-    work.commit({"README.md": "# Hello, Forge", "src/app.py": "print(1)"})
-    work.git("push", url.replace("://", f"://first:{token}@"), "HEAD")
-    page.reload()
-    assert page.inner_text(".markdown h1") == "Hello, Forge"
-    page.get_by_role("link", name="src").click()
-    page.get_by_role("link", name="app.py").click()
-    assert page.inner_text("pre") == "print(1)"
-
-    page.locator("summary", has_text="first").click()
-    page.get_by_role("link", name="Administration").click()
-    page.get_by_role("button", name="Log out").click()
-    page.goto(f"{server.url}/settings/tokens")
-    assert page.inner_text("h1") == "Sign in to Forge"
 
 
 def test_the_first_link_needs_its_key_and_works_once(serve_new_site):

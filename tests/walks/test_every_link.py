@@ -7,7 +7,15 @@ import pytest
 from tests.support.pages import links
 
 MARKUP = '<i x="">'
-NAMES = [b"rate_%.conf", b"a b#c?d/%41 +&", b"caf\xe9/\xff.md", b"line\nfeed", "修正/é".encode(), b"-x:[*]\\", b"<i x=\"\">"]
+NAMES = [
+    b"rate_%.conf",
+    b"a b#c?d/%41 +&",
+    b"caf\xe9/\xff.md",
+    b"line\nfeed",
+    "修正/é".encode(),
+    b"-x:[*]\\",
+    b'<i x="">',
+]
 CONTENTS = [
     "Größe\r\n".encode("cp1252"),
     "wide\n".encode("utf-16"),
@@ -31,7 +39,9 @@ def test_no_link_is_broken_in_a_repository_of_odd_names(server, owner, repositor
     work.git("-c", "i18n.commitEncoding=ISO-8859-2", "commit", "-m", "Zażółć".encode("latin2"))
     work.git("tag", "key", work.write_object("blob", b"key"))
     work.git("push", "origin", "HEAD")
-    work.git("push", "origin", "key", 'HEAD~:refs/heads/7-修正%41<i"', 'HEAD:refs/tags/7-修正%41<i"')
+    work.git(
+        "push", "origin", "key", 'HEAD~:refs/heads/7-修正%41<i"', 'HEAD:refs/tags/7-修正%41<i"'
+    )
 
     home = f"{server.url}/{repository}"
     waiting, came_from, broken, raw = [home], {home: None}, {}, set()

@@ -75,12 +75,14 @@ def test_no_list_costs_more_for_more_rows(server, owner, administrator, receiver
         repo.collaborators.create(user=user)
         repo.team_grants.create(team=create_team(org, name=name, actor=me))
         create_bot(f"{name}-bot", organization=org, actor=me)
-        create_token(me, name=name, scopes=["read"], days=1, repository=repo)
+        create_token(me, name=name, scopes=["read"], days=1, repository=repo.full_name)
         me.emailaddress_set.create(email=f"{name}@example.org")
         for each in ("kept", "deleted"):
             create_repository(org, f"{name}-{each}", actor=me, is_private=False)
         owner.api.delete(f"/repos/{org}/{name}-deleted").raise_for_status()
-        create_repository(create_organization(f"{name}-org", owner=me), name, actor=me, is_private=False)
+        create_repository(
+            create_organization(f"{name}-org", owner=me), name, actor=me, is_private=False
+        )
         invitation = {"email": f"{name}@example.net", "team_ids": [crew.pk]}
         owner.api.post(f"/orgs/{org}/invitations", json=invitation).raise_for_status()
         add_hook(owner, f"repos/{repo}", f"{receiver.url}/{name}")
@@ -91,7 +93,9 @@ def test_no_list_costs_more_for_more_rows(server, owner, administrator, receiver
     def cost(path):
         client.force_login(administrator.user if path.startswith("/admin/") else me)
         url, token = path.format(org=org, repo=repo), {"Authorization": f"token {owner.token}"}
-        client.get("/api/v3/user" if "/api/" in url else "/new", headers=token)  # A first request makes more.
+        client.get(
+            "/api/v3/user" if "/api/" in url else "/new", headers=token
+        )  # A first request makes more.
         memo._store().execute("DELETE FROM memo")
         before = gits_started()
         with CaptureQueriesContext(connection) as queries:

@@ -5,11 +5,11 @@ import re
 import pytest
 from django.urls import get_resolver
 
+from forge.accounts.actions import create_organization
 from forge.accounts.bots import create_bot
 from forge.accounts.models import AuditEntry
 from forge.accounts.organizations import add_member, add_to_team
 from forge.accounts.organizations.teams import create_team
-from forge.accounts.actions import create_organization
 from forge.outbox.models import Event
 from repos.repositories.actions import create_repository
 from tests.support.people import Client, unique
@@ -73,7 +73,12 @@ class Site:
         work.git("push", "origin", "main", "v1")
         self.ids = {
             f"git/{kind}": work.git("rev-parse", name)
-            for kind, name in {"blobs": "@:README.md", "tags": "v1", "trees": "@:", "commits": "@"}.items()
+            for kind, name in {
+                "blobs": "@:README.md",
+                "tags": "v1",
+                "trees": "@:",
+                "commits": "@",
+            }.items()
         }
         self.hooks = {
             "R": add_hook(owner, f"repos/{repository}", receiver.url),
@@ -97,7 +102,9 @@ class Site:
 
     def path(self, route):
         hook, values = self.hooks["R" if "R/" in route else "O"], dict(self.values)
-        values.update(hook_id=hook.pk, message_id=hook.messages.first() and hook.messages.first().pk)
+        values.update(
+            hook_id=hook.pk, message_id=hook.messages.first() and hook.messages.first().pk
+        )
         values["delivery_id"] = hook.attempts.first() and hook.attempts.first().pk
         values["sha"] = next((id for part, id in self.ids.items() if part in route), None)
         if "/git/" in route:
@@ -121,7 +128,9 @@ def ask(clients, method, path):
 
 
 def is_refusal(answer):
-    return answer.status_code in (401, 403, 404) or answer.headers.get("Location", "").startswith("/login")
+    return answer.status_code in (401, 403, 404) or answer.headers.get("Location", "").startswith(
+        "/login"
+    )
 
 
 @pytest.mark.once("postgresql")
@@ -141,7 +150,11 @@ def test_every_route_gives_each_caller_what_is_theirs_and_no_more(
     asked = [(method, route) for route in levels for method in methods_of(route, views[route])]
     reads = [pair for pair in asked if pair[0] == "GET"]
     writes = [(m, r) for m, r in asked if m != "GET" and levels[r] not in ("anyone", "signed in")]
-    writes += [(m, r) for m, r in asked if m != "GET" and r.startswith("api/v3/orgs/O") and levels[r] == "anyone"]
+    writes += [
+        (m, r)
+        for m, r in asked
+        if m != "GET" and r.startswith("api/v3/orgs/O") and levels[r] == "anyone"
+    ]
 
     def check(who, method, route, *, is_allowed):
         answer, level = ask(clients[who], method, site.path(route)), levels[route]
@@ -175,5 +188,9 @@ def test_every_route_gives_each_caller_what_is_theirs_and_no_more(
     for route in panel:
         path = "/" + re.sub(r"\(\?P<app_label>.*?\)", "accounts", route)
         path = re.sub(r"\(\?P<url>.*|<\w+>", "1", path).replace("^", "").replace("$", "")
-        wrong += [f"{who}: {path}" for who in ("anonymous", "owner") if not is_refusal(ask(clients[who], "GET", path))]
+        wrong += [
+            f"{who}: {path}"
+            for who in ("anonymous", "owner")
+            if not is_refusal(ask(clients[who], "GET", path))
+        ]
     assert wrong == []
