@@ -1,5 +1,8 @@
+from datetime import datetime
+
 from api.representations.common import JSON, api_url, node_id, timestamp
 from api.representations.owners import simple_owner
+from forge.invitations.events import MemberInvited
 from forge.invitations.models import Invitation
 
 
@@ -20,3 +23,17 @@ def invitation_body(invitation: Invitation) -> JSON:
         "created_at": timestamp(invitation.created_at),
         "expires_at": timestamp(invitation.expires_at),
     }
+
+
+def invitation_as_made(event: MemberInvited) -> JSON:
+    invitation = Invitation(
+        pk=event.invitation_id,
+        organization_id=event.organization_id,
+        inviter_id=event.actor_id,
+        email=event.email,
+        invitee_id=event.invitee_id,
+        is_owner=event.is_owner,
+        created_at=datetime.fromisoformat(event.created_at),
+        expires_at=datetime.fromisoformat(event.expires_at),
+    )
+    return {**invitation_body(invitation), "team_count": event.team_count}

@@ -3,18 +3,21 @@
 from collections.abc import Iterator
 
 from api.representations.common import JSON
+from api.representations.invitations import invitation_as_made
 from api.representations.owners import simple_organization, simple_owner
 from api.representations.teams import membership_body, simple_team
 from forge.accounts.models import Membership, Organization, Team, User
 from forge.accounts.organizations import events
 from forge.accounts.organizations.events import OrganizationEvent
+from forge.invitations.events import MemberInvited
 
 EVENTS = {
-    "organization": "someone joins or leaves the organisation",
+    "organization": "someone is invited to, joins or leaves the organisation",
     "membership": "someone joins or leaves a team",
     "team": "a team is made, edited or deleted",
 }
 NAMES_AND_ACTIONS: dict[type[OrganizationEvent], tuple[str, str]] = {
+    MemberInvited: ("organization", "member_invited"),
     events.MemberAdded: ("organization", "member_added"),
     events.MemberRemoved: ("organization", "member_removed"),
     events.TeamMemberAdded: ("membership", "added"),
@@ -38,6 +41,8 @@ def payloads_for(event: OrganizationEvent) -> Iterator[tuple[str, str, JSON]]:
     if isinstance(event, events.TeamEvent):
         body["team"] = simple_team(Team(organization=organization, **event.team))
     match event:
+        case MemberInvited():
+            body["invitation"] = invitation_as_made(event)
         case events.MemberEvent():
             user = User.objects.get(pk=event.user_id)
             membership = Membership(organization=organization, user=user, is_owner=event.is_owner)

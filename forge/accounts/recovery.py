@@ -11,6 +11,7 @@ from django.db import transaction
 
 from forge.accounts import audit
 from forge.accounts.actions import clean_email, hashed_password, user_with_email
+from forge.accounts.administration import reinstate
 from forge.accounts.models import User, lock
 from forge.errors import Forbidden, NotFound
 
@@ -78,9 +79,7 @@ def remove_two_factor(user: User, *, actor: User | None) -> None:
 @transaction.atomic
 def unlock(user: User) -> str:
     """Clear whatever keeps a person out, and return a reset link."""
-    user = lock(user)
-    user.is_active = True
-    user.save(update_fields=["is_active"])
+    reinstate(user, actor=None)
     remove_two_factor(user, actor=None)
     audit.record("user.unlock", user, actor=None)
     return reset_link(user, actor=None)

@@ -9,10 +9,10 @@ from django.views.decorators.http import require_POST
 from forge.accounts.callers import caller_of
 from forge.accounts.forms import TokenForm
 from forge.accounts.models import User
-from forge.accounts.paging import page_of
 from forge.accounts.token_limits import with_repository_names
 from forge.accounts.tokens import create_token, revoke_token
 from forge.forms import errors_on
+from forge.paging import page_of
 
 
 @never_cache

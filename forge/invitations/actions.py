@@ -16,9 +16,11 @@ from forge.accounts.organizations import add_member, add_to_team
 from forge.accounts.sign_in.addresses import addresses_of
 from forge.accounts.sign_in.sign_up import Applicant, sign_up
 from forge.errors import Forbidden, Invalid, NotFound
+from forge.invitations.events import MemberInvited
 from forge.invitations.models import Invitation
 from forge.invitations.queries import GONE, account_invited, digest_of, pending
 from forge.mail.sending import send_mail
+from forge.outbox.events import publish
 
 
 @transaction.atomic
@@ -53,6 +55,20 @@ def invite(
     invitation.save()
     invitation.teams.set(Team.objects.filter(pk__in=[team.pk for team in teams]))
     _record("invitation.create", invitation, actor)
+    if organization:
+        publish(
+            MemberInvited(
+                organization_id=organization.pk,
+                actor_id=actor.pk,
+                invitation_id=invitation.pk,
+                email=invitation.email,
+                invitee_id=invitation.invitee_id,
+                is_owner=is_owner,
+                team_count=invitation.teams.count(),
+                created_at=now.isoformat(),
+                expires_at=invitation.expires_at.isoformat(),
+            )
+        )
     link = f"{settings.FORGE_URL}/invitations?key={key}"
     _mail(invitation, link)
     return invitation, link

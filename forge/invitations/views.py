@@ -6,7 +6,6 @@ from django.views.decorators.http import require_POST
 
 from forge.accounts.callers import caller_of
 from forge.accounts.organizations import organization_for_owner
-from forge.accounts.paging import page_of
 from forge.accounts.sign_in.forms import NewAccountForm, posted
 from forge.accounts.sign_in.sign_up import Applicant, held_identity
 from forge.accounts.sign_in.sign_up_views import welcome
@@ -17,6 +16,7 @@ from forge.invitations import actions, queries
 from forge.invitations.forms import InvitationForm
 from forge.invitations.models import Invitation
 from forge.mail.sending import has_mail
+from forge.paging import page_of
 
 
 @never_cache

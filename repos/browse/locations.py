@@ -13,10 +13,10 @@ from forge.errors import NotFound
 from repos.content import text as texts
 from repos.content.cache import by_id
 from repos.content.markdown import ID_PREFIX
-from repos.content.revisions import ABBREVIATED_ID, names_meant_by
 from repos.git.names import BRANCHES, TAGS, is_object_id
 from repos.git.objects import Commit, Entry, Reader, reading
 from repos.refs.queries import current_ids
+from repos.refs.sources import ABBREVIATED_ID, names_meant_by
 from repos.repositories.models import Repository
 
 MAX_REF_PARTS = 50

@@ -9,7 +9,7 @@ from operator import eq
 from typing import NamedTuple, Self
 
 from forge.errors import Invalid
-from repos.content.text import _encoding_of
+from repos.content.text import encoding_of
 
 # The longer marks come first, since they start with the shorter.
 MARKS = {
@@ -41,7 +41,7 @@ class EditableText:
     def of(cls, data: bytes) -> Self | None:
         """Return None for a file that could not be written back just as it is."""
         mark = next((mark for mark in MARKS if data.startswith(mark)), b"")
-        encoding, body = MARKS.get(mark) or _encoding_of(data), data.removeprefix(mark)
+        encoding, body = MARKS.get(mark) or encoding_of(data), data.removeprefix(mark)
         if encoding is None:
             return None
         try:

@@ -23,7 +23,7 @@ def decode(data: bytes) -> str | None:
 
 def decode_as_git(data: bytes) -> str | None:
     """Like `decode`, but only a line feed ends a line, so that git's line numbers hold."""
-    encoding = _encoding_of(data)
+    encoding = encoding_of(data)
     if encoding is None:
         return None
     return data.decode(encoding, errors="replace").replace("\r\n", "\n")
@@ -36,7 +36,7 @@ def of_name(name: bytes) -> str:
     return name.decode("cp1252", errors="replace")
 
 
-def _encoding_of(data: bytes) -> str | None:
+def encoding_of(data: bytes) -> str | None:
     for mark, encoding in BYTE_ORDER_MARKS.items():
         if data.startswith(mark):
             return encoding

@@ -147,13 +147,13 @@ def _parse_commit(commit_id: str, raw: bytes) -> Commit:
         id=commit_id,
         tree=fields[b"tree"][0].decode(),
         parents=[parent.decode() for parent in fields.get(b"parent", [])],
-        author=_parse_identity(_decode(fields.get(b"author", [b""])[0], encoding)),
-        committer=_parse_identity(_decode(fields.get(b"committer", [b""])[0], encoding)),
-        message=_decode(message, encoding).strip("\n"),
+        author=parse_identity(decode_text(fields.get(b"author", [b""])[0], encoding)),
+        committer=parse_identity(decode_text(fields.get(b"committer", [b""])[0], encoding)),
+        message=decode_text(message, encoding).strip("\n"),
     )
 
 
-def _parse_identity(text: str) -> Identity:
+def parse_identity(text: str) -> Identity:
     match = IDENTITY.match(text)
     name, email, seconds, zone = match.groups("") if match else ("",) * 4
     date = datetime.fromtimestamp(0, UTC)
@@ -165,7 +165,7 @@ def _parse_identity(text: str) -> Identity:
     return Identity(name.strip()[:MAX_NAME_LENGTH], email[:MAX_NAME_LENGTH], date)
 
 
-def _decode(data: bytes, declared: str) -> str:
+def decode_text(data: bytes, declared: str) -> str:
     for encoding in (declared, "utf-8"):
         with suppress(LookupError, ValueError):
             # The round trip refuses lone surrogates, which some of Python's codecs can produce.

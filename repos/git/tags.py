@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from repos.git.objects import MAX_COMMIT_BYTES, Identity, Reader, _decode, _parse_identity
+from repos.git.objects import MAX_COMMIT_BYTES, Identity, Reader, decode_text, parse_identity
 
 
 @dataclass(frozen=True)
@@ -16,8 +16,8 @@ class Tag:
 
 
 def read_tag(reader: Reader, tag_id: str) -> Tag:
-    head, _, message = _decode(reader.read(tag_id, MAX_COMMIT_BYTES), "utf-8").partition("\n\n")
+    head, _, message = decode_text(reader.read(tag_id, MAX_COMMIT_BYTES), "utf-8").partition("\n\n")
     # Git heeds the first of each.
     fields = dict(line.partition(" ")[::2] for line in reversed(head.split("\n")))
-    tagger = _parse_identity(fields.get("tagger", ""))
+    tagger = parse_identity(fields.get("tagger", ""))
     return Tag(tag_id, fields["tag"], fields["object"], fields["type"], tagger, message)

@@ -10,7 +10,7 @@ from repos.git.objects import reading
 from repos.refs.queries import current_ids, default_ref
 from repos.repositories.models import Repository
 
-COMMIT_ID = re.compile(r"[0-9a-fA-F]{7,40}")
+ABBREVIATED_ID = re.compile(r"[0-9a-fA-F]{4,40}")
 
 
 class Source(NamedTuple):
@@ -18,9 +18,16 @@ class Source(NamedTuple):
     commit_id: str
 
 
+def names_meant_by(repository: Repository, spelling: str) -> list[str]:
+    """The refs that a name may mean, the likeliest first: a branch comes before a tag."""
+    if spelling == "HEAD":
+        return [default_ref(repository)]
+    return [spelling, BRANCHES + spelling, TAGS + spelling, f"refs/{spelling}"]
+
+
 def named_ref(repository: Repository, text: str) -> tuple[str, str] | None:
-    """Return a ref's full name and its id. A short name means a branch before a tag."""
-    names = [default_ref(repository)] if text == "HEAD" else [text, BRANCHES + text, TAGS + text]
+    """Return a ref's full name and its id."""
+    names = names_meant_by(repository, text)
     ids = {} if is_object_id(text) else current_ids(repository, names)
     return next(((name, ids[name]) for name in names if name in ids), None)
 
@@ -29,7 +36,7 @@ def find_source(repository: Repository, text: str) -> Source:
     name, key = named_ref(repository, text) or (None, text)
     if name and name.startswith(BRANCHES):
         return Source(name, key)
-    if COMMIT_ID.fullmatch(key):
+    if ABBREVIATED_ID.fullmatch(key):
         release_connection()
         with reading(repository.git) as reader:
             if header := reader.header(f"{key.lower()}^{{commit}}"):

@@ -10,6 +10,7 @@ from forge.accounts.organizations.teams import create_team
 from forge.invitations.models import Invitation
 from tests.support.accounts import actions_on, is_signed_in, shown
 from tests.support.people import PASSWORD, Client, unique
+from tests.support.receiver import add_hook
 
 pytestmark = pytest.mark.usefixtures("server")
 
@@ -128,3 +129,14 @@ def test_only_an_owner_invites_and_only_to_their_own_teams(owner, stranger, anon
     for chosen in (10**30, "\0"):
         form = {"who": "someone@example.com", "teams": chosen}
         assert "errorlist" in owner.pages.submit(path, form).text
+
+
+def test_a_hook_is_told_of_an_invitation_but_not_its_link(
+    owner, organization, team, path, receiver
+):
+    add_hook(owner, f"orgs/{organization}", receiver.url, events=["organization"])
+    made = owner.api.post(path, json={"email": "a@example.com", "team_ids": [team.pk]}).json()
+    owner.api.delete(f"{path}/{made['id']}")
+    del made["accept_url"]
+    [told] = receiver.wait_for("organization")
+    assert (told["action"], told["invitation"]) == ("member_invited", made)

@@ -41,7 +41,8 @@ ROUTES = {
     """,
     "owner": f"""
         orgs/O/{{new-team,invitations,invitations/<invitation_id>/revoke}}
-        orgs/O/people/<login>/{{role,remove}} orgs/O/teams/<slug>/{{edit,delete,members/<login>/remove}}
+        orgs/O/people/<login>/{{role,remove}}
+        orgs/O/teams/<slug>/{{edit,delete,members/<login>/remove}}
         organizations/O/settings{{,/bots}}
         organizations/O/settings/bots/<login>{{,/suspend,/reinstate,/<token_id>/revoke}}
         api/v3/orgs/O/invitations{{,/<invitation_id>,/<invitation_id>/teams}}

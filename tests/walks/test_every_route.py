@@ -51,22 +51,24 @@ def configured(patterns, prefix=""):
 def methods_of(route, view):
     if route.startswith("api/"):
         return [method for method in ("GET", *WRITES) if hasattr(view.view_class, method.lower())]
-    return ["GET", "POST"]
+    return ["GET"] if route.endswith("info/refs") else ["GET", "POST"]
 
 
 class Site:
     """An organisation's private repository, with one of each thing that a route can name."""
 
-    def __init__(self, owner, reader, receiver):
+    def __init__(self, owner, reader, colleague, receiver):
         self.organization = team_of = create_organization(unique("org"), owner=owner.user)
-        add_member(team_of, reader.user, actor=owner.user)
+        for person in (reader, colleague):
+            add_member(team_of, person.user, actor=owner.user)
         team = create_team(team_of, name="crew", actor=owner.user)
-        add_to_team(team, reader.user, actor=owner.user)
+        add_to_team(team, colleague.user, actor=owner.user)
         self.bot = create_bot(unique("bot"), organization=team_of, actor=owner.user)
         self.repository = repository = create_repository(
             team_of, "plans", actor=owner.user, is_private=True, description=SECRET
         )
         repository.team_grants.create(team=team, role=10)
+        repository.collaborators.create(user=colleague.user)
         work = owner.init(repository)
         work.commit({"README.md": SECRET, "docs/README.md": SECRET}, SECRET)
         work.git("tag", "-a", "-m", SECRET, "v1")
@@ -92,7 +94,7 @@ class Site:
             "file": "main.zip",
             "path": "docs",
             "slug": team.slug,
-            "login": reader.login,
+            "login": colleague.login,
             "invitation_id": invited.json()["id"],
             "repository_id": repository.pk,
             "entry_id": repository.ref_log.first().pk,
@@ -135,14 +137,14 @@ def is_refusal(answer):
 
 @pytest.mark.once("postgresql")
 def test_every_route_gives_each_caller_what_is_theirs_and_no_more(
-    server, owner, teammate, stranger, receiver
+    server, owner, teammate, stranger, person, receiver
 ):
     levels = {route: level for level, text in ROUTES.items() for route in expand(text)}
     views = dict(configured(get_resolver().url_patterns))
     panel = {route for route in views if route.startswith("admin/")}
     assert set(views) - panel == set(levels), "tests/walks/routes.py must know every route"
 
-    site, wrong = Site(owner, teammate, receiver), []
+    site, wrong = Site(owner, teammate, person("colleague"), receiver), []
     people = {"anonymous": None, "stranger": stranger, "reader": teammate, "owner": owner}
     clients = {who: (p.pages, p.http) if p else (Client(), Client()) for who, p in people.items()}
     for who, (pages, _) in clients.items():
@@ -179,6 +181,7 @@ def test_every_route_gives_each_caller_what_is_theirs_and_no_more(
         for method, route in writes if who != "owner" else ():
             if who != "reader" or route not in expand(READERS_WRITE):
                 check(who, method, route, is_allowed=False)
+    assert wrong == []
     assert (Event.objects.count(), AuditEntry.objects.count()) == before
 
     # The owner's writes come last, and of those the ones that remove things.

@@ -12,9 +12,9 @@ from forge.accounts.callers import caller_of
 from forge.accounts.models import User
 from forge.accounts.organizations.access import organization_for_owner
 from forge.accounts.organizations.forms import NewOwnerForm
-from forge.accounts.paging import page_of
 from forge.accounts.token_views import render_tokens, revoke_from
 from forge.forms import errors_on
+from forge.paging import page_of
 
 
 def bots(request: HttpRequest, owner: str) -> HttpResponse:

@@ -13,10 +13,10 @@ from forge.accounts.organizations.access import (
 )
 from forge.accounts.organizations.forms import MemberForm, RoleForm
 from forge.accounts.organizations.members import add_member, remove_member, set_member
-from forge.accounts.paging import page_of
 from forge.accounts.profiles import user_known_as
 from forge.errors import Forbidden, Invalid
 from forge.forms import errors_on
+from forge.paging import page_of
 
 
 def people(request: HttpRequest, owner: str) -> HttpResponse:

@@ -3,7 +3,7 @@ from django.db.models import Count
 from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST
+from django.views.decorators.http import require_POST, require_safe
 
 from forge.accounts.callers import caller_of
 from forge.accounts.organizations.access import (
@@ -20,11 +20,12 @@ from forge.accounts.organizations.teams import (
     edit_team,
     remove_from_team,
 )
-from forge.accounts.paging import page_of
 from forge.accounts.profiles import user_known_as
 from forge.forms import errors_on
+from forge.paging import page_of
 
 
+@require_safe
 def teams(request: HttpRequest, owner: str) -> HttpResponse:
     organization = organization_for_member(caller_of(request), owner)
     page = page_of(request, organization.teams.annotate(size=Count("members")).order_by("slug"))

@@ -11,9 +11,9 @@ from forge.accounts.organizations.access import organization_for_member, organiz
 from forge.accounts.organizations.actions import edit_organization, found_organization
 from forge.accounts.organizations.forms import NewOwnerForm, OrganizationForm
 from forge.accounts.organizations.members import remove_member
-from forge.accounts.paging import page_of
 from forge.errors import Forbidden
 from forge.forms import errors_on
+from forge.paging import page_of
 
 
 def new(request: HttpRequest) -> HttpResponse:

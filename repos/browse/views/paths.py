@@ -105,7 +105,11 @@ def _with_commits(
 ) -> dict[str, Any]:
     repository, selection = location.repository, Selection(commit.id, path=location.joined)
     latest = history.listed(repository, selection, 0, 1) if location.path else []
-    context: dict[str, Any] = {"location": location, "is_folder": entry.is_folder, "has_commits": True}
+    context: dict[str, Any] = {
+        "location": location,
+        "is_folder": entry.is_folder,
+        "has_commits": True,
+    }
     [context["latest"]] = history.attributed(latest or [commit])
     if entry.is_folder:
         folder = read_folder(location, commit, entry.id, request.GET.get("page"))
