@@ -22,7 +22,7 @@ MIB = 1 << 20
 FETCHES = 3 * (5 + 200)
 PUSHES = 3 * (5 + 100)
 # The rows of the budget that this load can use: idle, threads, connections, and the lanes' gits.
-PYTHON_BUDGET = (350 + 838) * MIB + (FETCHES + PUSHES) * MIB // 2
+PYTHON_BUDGET = (350 + 828) * MIB + (FETCHES + PUSHES) * MIB // 2
 GIT_BUDGET = 12 * 150 * MIB
 
 

@@ -77,6 +77,8 @@ LANES: dict[str, dict[str, int]] = {
     "large-push": {"slots": 2, "queue": 8, "patience_seconds": FORGE_QUEUE_SECONDS},
     # A body of over 1 MiB is held in memory while it is worked on.
     "upload": {"slots": 2, "queue": 8, "patience_seconds": FORGE_QUEUE_SECONDS},
+    # A copy may take minutes, which the slots that pages share cannot spare.
+    "fork": {"slots": 2, "slots_for_one": 1, "queue": 8, "patience_seconds": 30},
     "browse": {"slots": 8, "anonymous_slots": 2, "queue": 16, "patience_seconds": 5},
     "web": {"slots": setting("FORGE_WEB_SLOTS", env.at_least(1), 100)},
 }
@@ -86,7 +88,7 @@ WEB_POOL_THREADS = LANES["web"]["slots"] + SPARE_THREADS
 GIT_POOL_THREADS = SPARE_THREADS + sum(
     lane["slots"] + lane.get("priority_slots", 0) + lane.get("queue", 0)
     for name, lane in LANES.items()
-    if name != "web"
+    if name not in ("web", "upload", "fork")
 )
 
 FORGE_RATE_ANON = setting("FORGE_RATE_ANON", env.rate, env.rate("10/5s"))

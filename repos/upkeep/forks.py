@@ -1,11 +1,10 @@
 """A fork is a copy. Its row appears only when its objects are durable, and with all its refs."""
 
-from functools import cache
-
 from django.db import transaction
 
 from forge.accounts.models import Owner, User
-from forge.admission.lane import Claimant, Lane
+from forge.admission.lane import Claimant
+from forge.admission.lanes import admit
 from forge.database import release_connection
 from forge.errors import Invalid
 from forge.outbox.events import publish
@@ -40,8 +39,7 @@ def fork_repository(
     # The constraint decides in the end. This spares a copy that would be thrown away.
     if owner.repositories.filter(name__lower=fork.name.lower(), deleted_at=None).exists():
         raise Invalid("name", NAME_IS_TAKEN, "custom")
-    release_connection()
-    with _lane().slot(Claimant(actor.login)), layout.objects_kept(parent.git) as source:
+    with admit("fork", Claimant(actor.login)), layout.objects_kept(parent.git) as source:
         refs = _refs(parent, default_branch_only)
         release_connection()
         with (
@@ -54,12 +52,6 @@ def fork_repository(
             _add(fork, parent, refs, actor)
     fork.refresh_from_db()
     return fork
-
-
-@cache
-def _lane() -> Lane:
-    """A copy may take minutes, which the slots that pages share cannot spare."""
-    return Lane("fork", slots=2, slots_for_one=1, queue=8, patience_seconds=30)
 
 
 def _refs(parent: Repository, default_branch_only: bool) -> dict[str, str]:

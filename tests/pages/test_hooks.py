@@ -16,6 +16,7 @@ def test_an_owner_adds_a_hook_sees_it_fail_and_mends_it(
     page.get_by_label("User name").fill(owner.login)
     page.get_by_label("Password").fill(PASSWORD)
     page.get_by_role("button", name="Sign in").click()
+    page.get_by_role("link", name="Settings").click()
     page.get_by_role("link", name="Webhooks").click()
     page.get_by_role("link", name="Add webhook").click()
     page.get_by_label("Payload URL").fill(receiver.url)

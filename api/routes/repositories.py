@@ -1,12 +1,14 @@
 from django.urls import URLPattern, path
 
-from api import collaborators, forks, hooks, repositories, repository_lists
+from api import collaborators, forks, repositories, repository_lists
 from repos.repositories.urls import REPOSITORY
 
 COLLABORATORS = f"repos/{REPOSITORY}/collaborators"
 TEAM_REPOSITORIES = "orgs/<login:organization>/teams/<str:slug>/repos"
 
 routes: list[URLPattern] = [
+    path(f"repos/{REPOSITORY}", repositories.OneRepository.as_view()),
+    path("user/repos", repositories.OwnRepositories.as_view()),
     path("repositories", repository_lists.AllRepositories.as_view()),
     path("repositories/<int:repository_id>", repositories.RepositoryById.as_view()),
     path("users/<login:owner>/repos", repository_lists.RepositoriesOf.as_view()),
@@ -19,7 +21,4 @@ routes: list[URLPattern] = [
     path(f"repos/{REPOSITORY}/teams", collaborators.RepositoryTeams.as_view()),
     path(TEAM_REPOSITORIES, collaborators.TeamRepositories.as_view()),
     path(f"{TEAM_REPOSITORIES}/{REPOSITORY}", collaborators.TeamRepository.as_view()),
-    path(f"repos/{REPOSITORY}/hooks/<int:hook_id>/tests", hooks.Tests.as_view()),
-    path(f"repos/{REPOSITORY}/hooks/<int:hook_id>/test", hooks.Tests.as_view()),
-    path("orgs/<login:owner>/hooks/<int:hook_id>/test", hooks.Tests.as_view()),
 ]

@@ -1,6 +1,6 @@
 from django.urls import URLPattern, path
 
-from api import activity, archives, git_objects, git_refs
+from api import activity, archives, branches, commits, git_objects, git_refs
 from api.contents.endpoints import Contents, Readme
 from repos.repositories.urls import REPOSITORY
 
@@ -21,6 +21,12 @@ routes: list[URLPattern] = [
         for start, rest, endpoint in OPEN_ENDED
         for end in ("", "/", f"/<rest:{rest}>")
     ),
+    path(f"{BASE}/branches", branches.Branches.as_view()),
+    path(f"{BASE}/branches/<rest:branch>", branches.OneBranch.as_view()),
+    path(f"{BASE}/tags", branches.Tags.as_view()),
+    path(f"{BASE}/commits", commits.Commits.as_view()),
+    path(f"{BASE}/commits/<rest:ref>", commits.OneCommit.as_view()),
+    path(f"{BASE}/compare/<rest:ends>", commits.Compare.as_view()),
     path(f"{BASE}/activity", activity.Activity.as_view()),
     path(f"{BASE}/git/blobs/<sha>", git_objects.Blob.as_view()),
     path(f"{BASE}/git/commits/<sha>", git_objects.Commit.as_view()),

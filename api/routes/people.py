@@ -1,13 +1,17 @@
 from django.urls import URLPattern, path
 
-from api import administration, members, teams, users
+from api import administration, emails, invitations, members, teams, users
 
 USER = "users/<slug:login>"
 ORGANIZATION = "orgs/<slug:owner>"
+INVITATIONS = f"{ORGANIZATION}/invitations"
 TEAM = f"{ORGANIZATION}/teams/<str:slug>"
 
 routes: list[URLPattern] = [
+    path("user", users.CurrentUser.as_view()),
+    path("user/emails", emails.Emails.as_view()),
     path("users", users.Users.as_view()),
+    path("users/<slug:owner>", users.Profile.as_view()),
     path("organizations", users.Organizations.as_view()),
     path("user/orgs", members.OrganizationsOf.as_view()),
     path("user/teams", teams.OwnTeams.as_view()),
@@ -18,6 +22,10 @@ routes: list[URLPattern] = [
     path(f"{USER}/site_admin", administration.SiteAdministrator.as_view()),
     path("admin/users", administration.NewUser.as_view()),
     path("admin/organizations", administration.NewOrganization.as_view()),
+    path(ORGANIZATION, users.OrganizationProfile.as_view()),
+    path(INVITATIONS, invitations.Invitations.as_view()),
+    path(f"{INVITATIONS}/<int:invitation_id>", invitations.OneInvitation.as_view()),
+    path(f"{INVITATIONS}/<int:invitation_id>/teams", invitations.InvitationTeams.as_view()),
     path(f"{ORGANIZATION}/members", members.Members.as_view()),
     path(f"{ORGANIZATION}/public_members", members.PublicMembers.as_view()),
     path(f"{ORGANIZATION}/members/<slug:login>", members.OneMember.as_view()),
