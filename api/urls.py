@@ -1,5 +1,7 @@
 from django.urls import include, path
 
-from api.routes import code, hooks, people, repositories
+from api.routes import code, hooks, issues, notifications, people, repositories, search
 
-urlpatterns = [path("v3/", include(each.routes)) for each in (people, repositories, code, hooks)]
+SUBJECTS = (people, repositories, code, issues, search, notifications, hooks)
+
+urlpatterns = [path("v3/", include(subject.routes)) for subject in SUBJECTS]

@@ -206,6 +206,9 @@ INSTALLED_APPS = [
     "forge.runtime",
     "repos.repositories",
     "repos.refs",
+    "repos.issues",
+    "repos.search",
+    "repos.notifications",
     "repos.upkeep",
     "api.webhooks",
 ]

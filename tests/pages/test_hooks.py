@@ -3,7 +3,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from api.webhooks.actions import ping_hook
-from tests.support.people import PASSWORD
+from tests.support.browser import sign_in
 from tests.support.programs import wait_until
 
 
@@ -12,10 +12,8 @@ def test_an_owner_adds_a_hook_sees_it_fail_and_mends_it(
     work, server, owner, repository, receiver, browser_page
 ):
     page, receiver.reply = browser_page, 500
-    page.goto(f"{server.url}/login?next=/{repository}")
-    page.get_by_label("User name").fill(owner.login)
-    page.get_by_label("Password").fill(PASSWORD)
-    page.get_by_role("button", name="Sign in").click()
+    sign_in(page, server, owner)
+    page.goto(f"{server.url}/{repository}")
     page.get_by_role("link", name="Settings").click()
     page.get_by_role("link", name="Webhooks").click()
     page.get_by_role("link", name="Add webhook").click()

@@ -57,6 +57,7 @@ class Person:
     @cached_property
     def pages(self):
         """Signed in without the form, whose check of a password is slow on purpose."""
+        self.user.refresh_from_db()
         session = SessionStore()
         session[auth.SESSION_KEY] = str(self.user.pk)
         session[auth.BACKEND_SESSION_KEY] = settings.AUTHENTICATION_BACKENDS[0]
