@@ -1,0 +1,101 @@
+"""What a caller's role in a repository lets them do with its issues."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.db.models import Q, QuerySet
+
+from forge.accounts.callers import Caller
+from forge.accounts.models import Scope, User
+from forge.errors import Forbidden, NotFound
+from repos.issues.models import Comment, Issue, Post
+from repos.repositories.access import people_in, readable_by, require_unarchived, role_of
+from repos.repositories.models import Repository, Role
+
+
+@dataclass(frozen=True)
+class Rights:
+    """The caller can read the repository. Each `require_…` returns who is acting."""
+
+    caller: Caller
+    repository: Repository
+
+    @cached_property
+    def can_take_part(self) -> bool:
+        may_write = self.caller.has_scope(Scope.WRITE, self.repository.pk)
+        return bool(self.caller.user) and may_write and not self.repository.archived_at
+
+    @cached_property
+    def can_manage(self) -> bool:
+        """Labels, assignees, milestones, locks, and other people's texts."""
+        return self.can_take_part and role_of(self.caller, self.repository) >= Role.WRITE
+
+    def can_comment(self, issue: Issue) -> bool:
+        return self.can_manage or (self.can_take_part and not issue.is_locked)
+
+    def can_edit(self, issue: Issue, post: Post) -> bool:
+        is_theirs = self.caller.user is not None and post.author_id == self.caller.user.pk
+        return self.can_manage or (is_theirs and self.can_comment(issue))
+
+    def can_change_state(self, issue: Issue) -> bool:
+        """An author may close their issue, but reopen it only if they closed it."""
+        was_them = not issue.is_closed or issue.closed_by_id == issue.author_id
+        return self.can_manage or (was_them and self.can_edit(issue, issue))
+
+    def require_part(self) -> User:
+        user = self.caller.require(Scope.WRITE, self.repository.pk)
+        require_unarchived(self.repository)
+        return user
+
+    def require_manage(self) -> User:
+        return self._require(self.can_manage, f"This needs write access to {self.repository}.")
+
+    def require_comment(self, issue: Issue) -> User:
+        message = "This conversation is locked. Only those with write access can add to it."
+        return self._require(self.can_comment(issue), message)
+
+    def require_edit(self, issue: Issue, post: Post) -> User:
+        self.require_comment(issue)
+        message = "Only its author, or someone with write access, can change this."
+        return self._require(self.can_edit(issue, post), message)
+
+    def require_state_change(self, issue: Issue) -> User:
+        self.require_edit(issue, issue)
+        message = "Someone else closed this, so reopening it needs write access."
+        return self._require(self.can_change_state(issue), message)
+
+    def _require(self, is_allowed: bool, message: str) -> User:
+        user = self.require_part()
+        if not is_allowed:
+            raise Forbidden(message)
+        return user
+
+
+def issue_in(repository: Repository, number: int) -> Issue:
+    if (
+        issue := repository.issues.select_related("author", "milestone")
+        .filter(number=number)
+        .first()
+    ):
+        return issue
+    raise NotFound
+
+
+def comment_in(repository: Repository, comment_id: int) -> Comment:
+    comments = Comment.objects.select_related("author", "issue").filter(
+        issue__repository=repository
+    )
+    if (comment := comments.filter(pk=comment_id).first()) is None:
+        raise NotFound
+    comment.issue.repository = repository
+    return comment
+
+
+def readable_issues(caller: Caller) -> QuerySet[Issue]:
+    return Issue.objects.filter(repository__in=readable_by(caller).values("pk"))
+
+
+def assignable_in(repository: Repository, actor: User | None = None) -> QuerySet[User]:
+    """Those who have been given a role. A site's administrator may also assign themselves."""
+    given = Q(pk__in=people_in(repository).values("pk"))
+    return User.objects.filter(given | Q(pk=actor and actor.pk, is_admin=True), is_active=True)

@@ -1,0 +1,144 @@
+"""Opening, editing, closing and locking issues. Each action updates the instance that it is given."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.db.models import F, Max
+from django.utils import timezone
+
+from forge.accounts.models import User
+from forge.errors import Conflict
+from repos.issues import triage
+from repos.issues.changes import announce, lock, lock_repository, touch
+from repos.issues.mentions import note_references
+from repos.issues.models import Issue, Label, LockReason, Milestone, Post, Reason, State
+from repos.issues.texts import clean_body, clean_line
+from repos.repositories.models import Repository
+
+
+class EditedMeanwhile(Conflict):
+    default_message = "Someone else has changed this text since you began to edit it."
+
+
+@transaction.atomic
+def open_issue(
+    repository: Repository,
+    *,
+    actor: User,
+    title: str,
+    body: str = "",
+    labels: Sequence[Label] = (),
+    assignees: Sequence[User] = (),
+    milestone: Milestone | None = None,
+) -> Issue:
+    title, body = clean_line("title", title), clean_body(body)
+    lock_repository(repository)
+    number = (repository.issues.aggregate(last=Max("number"))["last"] or 0) + 1
+    issue = repository.issues.create(number=number, author=actor, title=title, body=body)
+    _count_open(issue, +1)
+    changes = triage.apply(issue, actor, labels=labels, assignees=assignees, milestone=milestone)
+    announce(issue, "opened", actor, note_references(issue, body, actor=actor))
+    for action, details in changes:
+        announce(issue, action, actor, **details)
+    return issue
+
+
+@transaction.atomic
+def edit_issue(
+    issue: Issue,
+    *,
+    actor: User,
+    title: str | None = None,
+    body: str | None = None,
+    version: int | None = None,
+) -> None:
+    """With the `version` that the editor saw, refuse to overwrite a later one."""
+    lock(issue)
+    wanted = {
+        "title": issue.title if title is None else clean_line("title", title),
+        "body": issue.body if body is None else clean_body(body),
+    }
+    before = {name: old for name in wanted if (old := getattr(issue, name)) != wanted[name]}
+    if not before:
+        return
+    raise_version(issue, version)
+    if "title" in before:
+        names = {"from": issue.title, "to": wanted["title"]}
+        issue.happenings.create(kind="renamed", actor=actor, details=names)
+    if "body" in before:
+        issue.revisions.create(body=issue.body, editor=actor)
+    mentioned = note_references(issue, wanted["body"], actor=actor, before=issue.body)
+    issue.title, issue.body = wanted["title"], wanted["body"]
+    touch(issue)
+    announce(issue, "edited", actor, mentioned, before=before)
+
+
+@transaction.atomic
+def close_issue(
+    issue: Issue,
+    *,
+    actor: User,
+    reason: Reason = Reason.COMPLETED,
+    by_commit: tuple[Repository, str] | None = None,
+) -> None:
+    """Closing it again changes only its reason. One commit closes it at most once."""
+    lock(issue)
+    source, commit_id = by_commit or (None, "")
+    once = f"closed {commit_id}" if commit_id else ""
+    if issue.is_closed and (by_commit or issue.reason == reason):
+        return
+    if once and issue.happenings.filter(once=once).exists():
+        return
+    if not issue.is_closed:
+        _count_open(issue, -1)
+        issue.state, issue.closed_at, issue.closed_by = State.CLOSED, timezone.now(), actor
+    issue.reason = reason
+    touch(issue)
+    issue.happenings.create(
+        kind="closed",
+        actor=actor,
+        details={"reason": reason},
+        source_repository=source,
+        commit_id=commit_id,
+        once=once,
+    )
+    is_near = source is not None and source.pk == issue.repository_id
+    announce(issue, "closed", actor, commit_id=commit_id if is_near else None)
+
+
+@transaction.atomic
+def reopen_issue(issue: Issue, *, actor: User) -> None:
+    lock(issue)
+    if not issue.is_closed:
+        return
+    _count_open(issue, +1)
+    issue.state, issue.reason = State.OPEN, Reason.REOPENED
+    issue.closed_at = issue.closed_by = None
+    touch(issue)
+    issue.happenings.create(kind="reopened", actor=actor)
+    announce(issue, "reopened", actor)
+
+
+@transaction.atomic
+def set_locked(
+    issue: Issue, is_locked: bool, *, actor: User, reason: LockReason | None = None
+) -> None:
+    lock(issue)
+    if issue.is_locked == is_locked:
+        return
+    issue.is_locked, issue.lock_reason = is_locked, reason if is_locked and reason else ""
+    touch(issue)
+    action = "locked" if is_locked else "unlocked"
+    issue.happenings.create(kind=action, actor=actor, details={"reason": issue.lock_reason})
+    announce(issue, action, actor)
+
+
+def raise_version(post: Post, seen: int | None) -> None:
+    if seen not in (None, post.version):
+        raise EditedMeanwhile
+    post.version += 1
+
+
+def _count_open(issue: Issue, step: int) -> None:
+    rows = Repository.objects.filter(pk=issue.repository_id)
+    rows.update(open_issue_count=F("open_issue_count") + step)

@@ -1,0 +1,68 @@
+"""Each `action` is the one of GitHub's webhook. Each event holds things as they then stood."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from repos.issues.models import Comment, Issue, Label, Milestone
+from repos.repositories.events import RepositoryEvent
+
+Snapshot = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class IssueEvent(RepositoryEvent):
+    issue_id: int
+    action: str
+    issue: Snapshot
+    mentioned: list[int]  # Users whom this text names, and did not before.
+
+    @property
+    def aggregate(self) -> str:
+        return f"issue:{self.issue_id}"
+
+
+@dataclass(frozen=True)
+class IssueChanged(IssueEvent):
+    """`details` has `before` (title, body) for edited, and otherwise what the action concerns:
+    `label`, `milestone`, `assignee_id`, or the `commit_id` that closed it from this repository."""
+
+    kind = "issue.changed"
+
+    details: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class CommentChanged(IssueEvent):
+    kind = "issue.comment_changed"
+
+    comment: Snapshot
+    before: str | None
+
+
+@dataclass(frozen=True)
+class LabelChanged(RepositoryEvent):
+    kind = "label.changed"
+
+    action: str
+    label: Snapshot
+    before: Snapshot  # Those of its fields that an edit changed.
+
+
+@dataclass(frozen=True)
+class MilestoneChanged(RepositoryEvent):
+    kind = "milestone.changed"
+
+    action: str
+    milestone: Snapshot
+    before: Snapshot
+
+
+def snapshot(row: Comment | Issue | Label | Milestone) -> Snapshot:
+    """Its columns, by their names in the model, with moments in ISO 8601."""
+    values = {field.attname: getattr(row, field.attname) for field in row._meta.concrete_fields}
+    values = {name: v.isoformat() if hasattr(v, "isoformat") else v for name, v in values.items()}
+    if isinstance(row, Issue):
+        values["labels"] = [snapshot(label) for label in row.labels.all()]
+        values["assignee_ids"] = list(row.assignees.order_by("pk").values_list("pk", flat=True))
+        values["milestone"] = row.milestone and snapshot(row.milestone)
+    return values

@@ -1,0 +1,192 @@
+"""GitHub's syntax for filtering and sorting issues."""
+
+import re
+from collections.abc import Callable, Iterable
+from datetime import UTC, date, datetime, timedelta
+from functools import reduce
+from operator import or_
+from typing import Any, NoReturn
+
+from django.db.models import Exists, OuterRef, Q, QuerySet, TextField, Value
+from django.db.models.functions import Replace
+
+from forge.accounts.callers import Caller
+from forge.accounts.models import User
+from forge.errors import Invalid
+from repos.issues.models import Comment, Issue, Label, Milestone, Reason, State
+from repos.issues.terms import Term, split_query
+from repos.issues.texts import key_of
+from repos.repositories.models import Repository
+
+__all__ = ["filter_issues", "narrow_text_with", "split_query"]
+
+SHORTEST_INDEXED_WORD = 3
+SORTS = {"created": "created_at", "updated": "updated_at", "comments": "comment_count"}
+PLACES = ("title", "body", "comments")
+NOTHING = Q(pk__in=[])
+# What may follow `is:`. A later app adds its own.
+IS = {
+    **{state: Q(state=state) for state in State.values},
+    "issue": Q(pk__isnull=False),
+    "pr": NOTHING,
+    "locked": Q(is_locked=True),
+    "unlocked": Q(is_locked=False),
+    "public": Q(repository__is_private=False),
+    "private": Q(repository__is_private=True),
+}
+HAS = {
+    "label": Q(pk__in=Issue.labels.through.objects.values("issue")),
+    "assignee": Q(pk__in=Issue.assignees.through.objects.values("issue")),
+    "milestone": Q(milestone__isnull=False),
+}
+CHOICES = {
+    "is": IS,
+    "state": {state: IS[state] for state in State.values},
+    "type": {kind: IS[kind] for kind in ("issue", "pr")},
+    "has": HAS,
+    "no": {name: ~has for name, has in HAS.items()},
+    "reason": {reason.replace("_", " "): Q(reason=reason) for reason in Reason.values},
+}
+PEOPLE: dict[str, Callable[[QuerySet[User]], Q]] = {
+    "author": lambda users: Q(author__in=users),
+    "assignee": lambda users: Q(
+        pk__in=Issue.assignees.through.objects.filter(user__in=users).values("issue")
+    ),
+    "mentions": lambda users: Q(
+        pk__in=Issue.mentioned.through.objects.filter(user__in=users).values("issue")
+    ),
+    "commenter": lambda users: Q(pk__in=Comment.objects.filter(author__in=users).values("issue")),
+}
+DATES = {"created": "created_at", "updated": "updated_at", "closed": "closed_at"}
+OTHERS = ("label", "milestone", "involves", "comments", "repo", "org", "user", "in", "sort")
+
+_indexes: list[Callable[[str], Q]] = []
+
+
+def narrow_text_with(index: Callable[[str], Q]) -> None:
+    """Give a faster way to the issues whose title, body or comments hold a word."""
+    _indexes.append(index)
+
+
+def filter_issues(issues: QuerySet[Issue], query: str, caller: Caller) -> QuerySet[Issue]:
+    """Narrow and sort, or raise Invalid with what was not understood."""
+    terms = split_query(query)
+    places = [
+        _one_of(term, place, PLACES)
+        for term in terms
+        if term.qualifier == "in"
+        for place in term.values
+    ]
+    issues = issues.order_by("-created_at", "-pk")
+    for term in terms:
+        if term.qualifier == "sort":
+            issues = issues.order_by(*_order(term))
+        elif term.qualifier != "in":
+            matches = _qualified(term, caller) if term.qualifier else _holding(term.value, places)
+            issues = issues.exclude(matches) if term.is_negated else issues.filter(matches)
+    return issues
+
+
+def _qualified(term: Term, caller: Caller) -> Q:
+    known = sorted({*CHOICES, *PEOPLE, *DATES, *OTHERS})
+    if term.qualifier not in known:
+        _refuse(term, f"The filters are {', '.join(known)}. Put it in quotes to look for the text.")
+    if not any(term.values):
+        _refuse(term, "Give a value straight after the colon.")
+    return reduce(or_, (_matching(term, value, caller) for value in term.values))
+
+
+def _matching(term: Term, value: str, caller: Caller) -> Q:
+    match name := term.qualifier:
+        case "label":
+            given = Issue.labels.through.objects.filter(label__in=_named(Label, value))
+            return Q(pk__in=given.values("issue"))
+        case "milestone":
+            return Q(milestone__in=_named(Milestone, value))
+        case "involves":
+            return reduce(or_, (role(_users(term, value, caller)) for role in PEOPLE.values()))
+        case "comments":
+            return _within(term, "comment_count", value, _count)
+        case "repo":
+            owner, _, repository = value.lower().partition("/")
+            if not repository:
+                _refuse(term, "Write a repository as OWNER/NAME.")
+            return _in(owner__login__lower=owner, name__lower=repository)
+        case "org" | "user":
+            return _in(owner__login__lower=value.lower())
+    if name in PEOPLE:
+        return PEOPLE[name](_users(term, value, caller))
+    if name in DATES:
+        return _within(term, DATES[name], value, _day)
+    return CHOICES[name][_one_of(term, re.sub("[_-]", " ", value), CHOICES[name])]
+
+
+def _holding(word: str, places: list[str]) -> Q:
+    if _indexes and not places and len(word) >= SHORTEST_INDEXED_WORD:
+        return _indexes[0](word)
+    within = {
+        "title": Q(title__icontains=word),
+        "body": Q(body__icontains=word),
+        "comments": Q(Exists(Comment.objects.filter(issue=OuterRef("pk"), body__icontains=word))),
+    }
+    return reduce(or_, (within[place] for place in places or PLACES))
+
+
+def _order(term: Term) -> list[str]:
+    ways = [f"{name}{way}" for name in SORTS for way in ("", "-asc", "-desc")]
+    name, _, way = _one_of(term, term.value, ways).partition("-")
+    return [f"{'' if way == 'asc' else '-'}{field}" for field in (SORTS[name], "pk")]
+
+
+def _named(model: type[Label | Milestone], name: str) -> QuerySet[Any]:
+    bare = Replace("key", Value('"'), output_field=TextField())
+    return model.objects.alias(bare=bare).filter(bare=key_of(name)).values("pk")
+
+
+def _in(**repository: str) -> Q:
+    return Q(repository__in=Repository.objects.filter(**repository).values("pk"))
+
+
+def _users(term: Term, login: str, caller: Caller) -> QuerySet[User]:
+    if login.lower() != "@me":
+        return User.objects.filter(login__lower=login.lower().removeprefix("@"))
+    if caller.user is None:
+        _refuse(term, "Sign in, or give a user name.")
+    return User.objects.filter(pk=caller.user.pk)
+
+
+def _within(term: Term, field: str, text: str, span: Callable[[str], tuple[Any, Any]]) -> Q:
+    """Take 5, >5, <=5, 2..5 or 2..*. `span` gives a value's start, and the next one's."""
+    match = re.fullmatch(r"([<>]=?)?(.*?)(?:\.\.(.*))?", text, re.DOTALL)
+    sign, first, last = match.groups() if match else (None, "", None)
+    try:
+        if sign and last is None:
+            start, end = span(first)
+            at = start if sign in (">=", "<") else end
+            return Q(**{f"{field}__{'gte' if sign[0] == '>' else 'lt'}": at})
+        last = first if last is None else last
+        low = Q() if first == "*" else Q(**{f"{field}__gte": span(first)[0]})
+        high = Q() if last == "*" else Q(**{f"{field}__lt": span(last)[1]})
+    except (ValueError, OverflowError):
+        example = "5" if span is _count else "2030-01-31"
+        _refuse(term, f"Write it as {example}, >{example}, <={example} or {example}..*.")
+    return low & high & Q(**{f"{field}__isnull": False})
+
+
+def _count(text: str) -> tuple[int, int]:
+    return int(text), int(text) + 1
+
+
+def _day(text: str) -> tuple[datetime, datetime]:
+    start = datetime.combine(date.fromisoformat(text), datetime.min.time(), UTC)
+    return start, start + timedelta(days=1)
+
+
+def _one_of(term: Term, value: str, allowed: Iterable[str]) -> str:
+    if value.lower() not in allowed:
+        _refuse(term, f"It takes one of: {', '.join(allowed)}.")
+    return value.lower()
+
+
+def _refuse(term: Term, advice: str) -> NoReturn:
+    raise Invalid("q", f"“{term}” is not understood. {advice}")

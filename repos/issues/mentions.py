@@ -1,0 +1,65 @@
+"""Looks up what a text refers to, as far as someone may see it."""
+
+from collections.abc import Collection
+
+from django.db.models import Q
+
+from forge.accounts.callers import Caller
+from forge.accounts.models import User
+from repos.content import markdown
+from repos.issues.access import readable_issues
+from repos.issues.models import Happening, Issue
+from repos.issues.references import References, Target
+from repos.repositories.models import Repository
+
+MAX_OTHER_REPOSITORIES = 50
+MAX_TARGETS = 1000
+
+
+def issues_named(
+    caller: Caller, repository: Repository, targets: Collection[Target]
+) -> dict[Target, Issue]:
+    """An issue that the caller may not read is left out, just like one that does not exist."""
+    numbers: dict[str, list[int]] = {}
+    for target in list(targets)[:MAX_TARGETS]:
+        numbers.setdefault(target.repository, []).append(target.number)
+    wanted = Q(repository=repository, number__in=numbers.pop("", []))
+    for full_name in list(numbers)[:MAX_OTHER_REPOSITORIES]:
+        owner, _, name = full_name.partition("/")
+        named = Repository.objects.filter(owner__login__lower=owner, name__lower=name)
+        wanted |= Q(repository__in=named.values("pk"), number__in=numbers[full_name])
+    found = {}
+    for issue in (
+        readable_issues(caller).filter(wanted).select_related("repository__owner").defer("body")
+    ):
+        found[Target(issue.repository.full_name.lower(), issue.number)] = issue
+        if issue.repository_id == repository.pk:
+            found[Target("", issue.number)] = issue
+    return {target: found[target] for target in targets if target in found}
+
+
+def note_references(issue: Issue, text: str, *, actor: User, before: str = "") -> list[int]:
+    """Mark the issues that a text names, and return the users whom it names for the first time."""
+    now, earlier = (
+        References.in_html(markdown.render(each, lambda link, _: link)) for each in (text, before)
+    )
+    targets = [target for target in now.issues if target not in earlier.issues]
+    named = set(issues_named(Caller(actor), issue.repository, targets).values()) - {issue}
+    Happening.objects.bulk_create(
+        (
+            Happening(
+                issue=other,
+                kind="cross-referenced",
+                actor=actor,
+                source_repository=issue.repository,
+                source_issue=issue,
+                once=f"from issue {issue.pk}",
+            )
+            for other in sorted(named, key=lambda other: other.pk)
+        ),
+        ignore_conflicts=True,
+    )
+    logins = [login for login in now.logins if login not in earlier.logins]
+    users = list(User.objects.filter(login__lower__in=logins).values_list("pk", flat=True))
+    issue.mentioned.add(*users)
+    return users

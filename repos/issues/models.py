@@ -1,0 +1,203 @@
+import uuid
+from pathlib import Path
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from forge.accounts.models import User
+from repos.repositories.models import Repository
+
+MAX_TITLE_LENGTH = 256
+MAX_BODY_LENGTH = 65536
+MAX_LABEL_LENGTH = 50
+
+
+class State(models.TextChoices):
+    OPEN = "open"
+    CLOSED = "closed"
+
+
+class Reason(models.TextChoices):
+    COMPLETED = "completed", "completed"
+    NOT_PLANNED = "not_planned", "not planned"
+    DUPLICATE = "duplicate", "a duplicate"
+    REOPENED = "reopened", "reopened"
+
+
+class LockReason(models.TextChoices):
+    OFF_TOPIC = "off-topic", "off-topic"
+    TOO_HEATED = "too heated", "too heated"
+    RESOLVED = "resolved", "resolved"
+    SPAM = "spam", "spam"
+
+
+class Label(models.Model):
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="labels")
+    name = models.CharField(max_length=MAX_LABEL_LENGTH)
+    # SQLite folds the case of ASCII letters only, so Python does it.
+    key = models.TextField(editable=False)
+    colour = models.CharField(max_length=6)
+    description = models.CharField(max_length=100, blank=True)
+
+    class Meta:
+        ordering = ["key"]
+        constraints = [models.UniqueConstraint(fields=["repository", "key"], name="label_unique")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Milestone(models.Model):
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="milestones")
+    number = models.IntegerField()
+    title = models.CharField(max_length=MAX_TITLE_LENGTH)
+    key = models.TextField(editable=False)
+    description = models.TextField(blank=True)
+    creator = models.ForeignKey(User, models.PROTECT, related_name="+")
+    due_on = models.DateField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+    closed_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["repository", "number"], name="milestone_number"),
+            models.UniqueConstraint(fields=["repository", "key"], name="milestone_unique"),
+        ]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return f"{self.repository.get_absolute_url()}/milestone/{self.number}"
+
+    @property
+    def state(self) -> State:
+        return State.CLOSED if self.closed_at else State.OPEN
+
+
+class Post(models.Model):
+    """What an issue and a comment share: a text that people may edit."""
+
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    body = models.TextField(blank=True)
+    version = models.IntegerField(default=1, help_text="Each edit of the text raises it.")
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        abstract = True
+
+
+class Issue(Post):
+    repository = models.ForeignKey(
+        Repository, models.CASCADE, related_name="issues", db_index=False
+    )
+    number = models.IntegerField()
+    title = models.CharField(max_length=MAX_TITLE_LENGTH)
+    state = models.CharField(max_length=6, choices=State, default=State.OPEN)
+    reason = models.CharField(max_length=11, choices=Reason, blank=True)
+    closed_at = models.DateTimeField(null=True)
+    closed_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    is_locked = models.BooleanField("locked", default=False)
+    lock_reason = models.CharField(max_length=10, choices=LockReason, blank=True)
+    comment_count = models.IntegerField(default=0)
+    milestone = models.ForeignKey(Milestone, models.SET_NULL, null=True, related_name="issues")
+    labels = models.ManyToManyField(Label, related_name="issues")
+    assignees = models.ManyToManyField(User, related_name="assigned_issues")
+    mentioned = models.ManyToManyField(User, related_name="+")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["repository", "number"], name="issue_number")
+        ]
+        indexes = [
+            models.Index(fields=["repository", "state", order, "id"], name=f"issue_by_{order}")
+            for order in ("created_at", "updated_at", "comment_count")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.repository}#{self.number}"
+
+    def get_absolute_url(self) -> str:
+        return f"{self.repository.get_absolute_url()}/issues/{self.number}"
+
+    @property
+    def is_closed(self) -> bool:
+        return self.state == State.CLOSED
+
+
+class Comment(Post):
+    issue = models.ForeignKey(Issue, models.CASCADE, related_name="comments")
+
+    def __str__(self) -> str:
+        return f"{self.author} on {self.issue}"
+
+    def get_absolute_url(self) -> str:
+        return f"{self.issue.get_absolute_url()}#issuecomment-{self.pk}"
+
+
+class Revision(models.Model):
+    """The text that an edit replaced: a comment's, or else the issue's own."""
+
+    issue = models.ForeignKey(Issue, models.CASCADE, related_name="revisions")
+    comment = models.ForeignKey(Comment, models.CASCADE, null=True, related_name="revisions")
+    body = models.TextField(blank=True)
+    editor = models.ForeignKey(User, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"An edit by {self.editor}"
+
+
+class Happening(models.Model):
+    """An entry of an issue's timeline, other than a comment. `kind` is GitHub's name for it."""
+
+    issue = models.ForeignKey(Issue, models.CASCADE, related_name="happenings")
+    kind = models.CharField(max_length=32)
+    actor = models.ForeignKey(User, models.PROTECT, related_name="+")
+    details = models.JSONField(default=dict)
+    assignee = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    # Where a reference comes from. Only those who may read that repository see it.
+    source_repository = models.ForeignKey(
+        Repository, models.CASCADE, null=True, related_name="references"
+    )
+    source_issue = models.ForeignKey(Issue, models.CASCADE, null=True, related_name="+")
+    commit_id = models.CharField(max_length=40, blank=True)
+    once = models.CharField(max_length=64, blank=True, help_text="Keeps it from happening twice.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["issue", "once"], condition=~models.Q(once=""), name="happening_once"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.kind
+
+
+class Attachment(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="attachments")
+    uploader = models.ForeignKey(User, models.PROTECT, related_name="+")
+    name = models.CharField(max_length=255)
+    size = models.BigIntegerField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        """It names no repository, so a link in a text outlives a rename."""
+        return f"/attachments/{self.pk}"
+
+    @property
+    def path(self) -> Path:
+        return attachments_of(self.repository) / self.pk.hex
+
+
+def attachments_of(repository: Repository) -> Path:
+    return settings.FORGE_DATA_DIR / "attachments" / repository.storage_id.hex

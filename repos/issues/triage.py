@@ -1,0 +1,123 @@
+"""Giving an issue its labels, its assignees and its milestone."""
+
+from collections.abc import Collection, Iterable, Iterator
+from enum import Enum
+from typing import Any
+
+from django.db import transaction
+
+from forge.accounts.models import User
+from forge.errors import Invalid
+from repos.issues.access import assignable_in
+from repos.issues.changes import announce, lock, touch
+from repos.issues.events import snapshot
+from repos.issues.models import Issue, Label, Milestone
+
+MAX_LABELS = 100
+MAX_ASSIGNEES = 10
+
+# An action, and the details of its event.
+Change = tuple[str, dict[str, Any]]
+
+
+class Keep(Enum):
+    AS_IT_IS = 0
+
+
+@transaction.atomic
+def triage_issue(
+    issue: Issue,
+    *,
+    actor: User,
+    labels: Collection[Label] = (),
+    without_labels: Collection[Label] = (),
+    assignees: Collection[User] = (),
+    without_assignees: Collection[User] = (),
+    milestone: Milestone | Keep | None = Keep.AS_IT_IS,
+) -> None:
+    """This takes what to add and what to remove, so two people at once undo none of each other's."""
+    lock(issue)
+    changes = [
+        *_unlabel(issue, actor, without_labels),
+        *_unassign(issue, actor, without_assignees),
+        *apply(issue, actor, labels=labels, assignees=assignees, milestone=milestone),
+    ]
+    if changes:
+        touch(issue)
+    for action, details in changes:
+        announce(issue, action, actor, **details)
+
+
+def apply(
+    issue: Issue,
+    actor: User,
+    *,
+    labels: Collection[Label],
+    assignees: Collection[User],
+    milestone: Milestone | Keep | None,
+) -> list[Change]:
+    """The caller holds the lock, and announces the changes."""
+    changes = [*_label(issue, actor, labels), *_assign(issue, actor, assignees)]
+    return changes if isinstance(milestone, Keep) else [*changes, *_move(issue, actor, milestone)]
+
+
+def _label(issue: Issue, actor: User, labels: Collection[Label]) -> Iterator[Change]:
+    new = list(issue.repository.labels.filter(pk__in=_ids(labels)).exclude(issues=issue))
+    if new and len(new) + issue.labels.count() > MAX_LABELS:
+        raise Invalid("labels", f"An issue has at most {MAX_LABELS} labels.")
+    issue.labels.add(*new)
+    for label in new:
+        yield _noted(issue, actor, "labeled", label=snapshot(label))
+
+
+def _unlabel(issue: Issue, actor: User, labels: Collection[Label]) -> Iterator[Change]:
+    for label in issue.labels.filter(pk__in=_ids(labels)):
+        issue.labels.remove(label)
+        yield _noted(issue, actor, "unlabeled", label=snapshot(label))
+
+
+def _assign(issue: Issue, actor: User, users: Collection[User]) -> Iterator[Change]:
+    if not users:
+        return
+    present = set(issue.assignees.all())
+    new = [user for user in dict.fromkeys(users) if user not in present]
+    if len(new) + len(present) > MAX_ASSIGNEES:
+        raise Invalid("assignees", f"An issue has at most {MAX_ASSIGNEES} assignees.")
+    allowed = set(assignable_in(issue.repository, actor).filter(pk__in=_ids(new)))
+    for user in new:
+        if user not in allowed:
+            raise Invalid(
+                "assignees", f"{user} has no role in {issue.repository}, or is suspended."
+            )
+        issue.assignees.add(user)
+        issue.happenings.create(kind="assigned", actor=actor, assignee=user)
+        yield "assigned", {"assignee_id": user.pk}
+
+
+def _unassign(issue: Issue, actor: User, users: Collection[User]) -> Iterator[Change]:
+    for user in issue.assignees.filter(pk__in=_ids(users)):
+        issue.assignees.remove(user)
+        issue.happenings.create(kind="unassigned", actor=actor, assignee=user)
+        yield "unassigned", {"assignee_id": user.pk}
+
+
+def _move(issue: Issue, actor: User, milestone: Milestone | None) -> Iterator[Change]:
+    if (before := issue.milestone) == milestone:
+        return
+    if milestone and not issue.repository.milestones.filter(pk=milestone.pk).exists():
+        raise Invalid("milestone", f"The milestone {milestone} has just been deleted.")
+    issue.milestone = milestone
+    issue.save(update_fields=["milestone"])
+    if before:
+        yield _noted(issue, actor, "demilestoned", milestone=snapshot(before))
+    if milestone:
+        yield _noted(issue, actor, "milestoned", milestone=snapshot(milestone))
+
+
+def _noted(issue: Issue, actor: User, action: str, **details: Any) -> Change:
+    issue.happenings.create(kind=action, actor=actor, details=details)
+    return action, details
+
+
+def _ids(rows: Iterable[Label | User]) -> list[int]:
+    return [row.pk for row in rows]
