@@ -8,7 +8,7 @@ from django.db.models import Model
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from forge.errors import Forbidden, Refusal, Unauthenticated
+from forge.errors import Forbidden, NotFound, Refusal, Unauthenticated
 from forge.forms import errors_on
 
 M = TypeVar("M", bound=Model)
@@ -27,7 +27,12 @@ class AdminSite(admin.AdminSite):
 
         def for_administrators(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
             self._require_administrator(request)
-            return guarded(request, *args, **kwargs)
+            if "%00" in request.GET.urlencode():  # A list's filter hands it to PostgreSQL.
+                raise Refusal("This address holds a NUL character. Remove it.")
+            try:
+                return guarded(request, *args, **kwargs)
+            except OverflowError:  # Django hands SQLite a relation's key unchecked.
+                raise NotFound from None
 
         for_administrators.__dict__.update(guarded.__dict__)
         return for_administrators

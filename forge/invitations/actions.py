@@ -91,12 +91,12 @@ def accept_invitation(invitation: Invitation, user: User) -> None:
     if pending().select_for_update(of=["self"]).filter(pk=invitation.pk).first() is None:
         raise NotFound(GONE)
     _record("invitation.accept", invitation, user)
+    invitation.delete()
     for organization in to_join:
         is_owner = invitation.is_owner and organization == invitation.organization
         add_member(organization, user, actor=invitation.inviter, is_owner=is_owner)
     for team in teams:
         add_to_team(team, user, actor=invitation.inviter)
-    invitation.delete()
 
 
 @transaction.atomic

@@ -186,3 +186,14 @@ def test_an_administrator_makes_a_bot_its_token_and_its_team(administrator, owne
     assert audited(f"{organization}/ci") == [
         f"team.{verb}" for verb in ("create", "add_member", "remove_member", "destroy")
     ]
+
+
+def test_the_panel_survives_mangled_addresses_and_forms(administrator, owner):
+    pages, users = administrator.pages, url_of(User)
+    assert pages.get(f"{url_of(AuditEntry)}?action=%00").status_code == 400
+    assert pages.submit(f"{users}{10**30}/reset-link/", form_at=users).status_code == 404
+    assert pages.get(f"{users}{10**30}/change/").status_code in (302, 404)
+    organization = create_organization(unique("org"), owner=owner.user)
+    form = {"base_permission": "", **inline("members")}
+    assert pages.submit(f"{url_of(Organization)}{organization.pk}/change/", form).is_redirect
+    assert Organization.objects.get(pk=organization.pk).base_permission == "read"

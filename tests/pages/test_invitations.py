@@ -115,6 +115,25 @@ def test_an_invitation_ends_when_replaced_revoked_expired_or_its_inviter_leaves(
     assert has_ended(made)
 
 
+def test_a_kept_invitation_undoes_no_demotion_or_removal(owner, teammate, organization, path):
+    def invite(**who):
+        return owner.api.post(path, json={"role": "admin", **who}).json()["accept_url"]
+
+    membership = f"/orgs/{organization}/memberships/{teammate.login}"
+    links = [invite(invitee_id=teammate.user.pk), invite(email=teammate.user.email)]
+    someone_elses = invite(email="someone@example.com")
+    owner.api.put(membership, json={"role": "member"})
+    assert [teammate.pages.get(link).status_code for link in links] == [404, 404]
+
+    unverified = f"{unique('second')}@example.com"
+    teammate.api.post("/user/emails", json=[unverified])
+    link = invite(email=unverified)
+    owner.api.delete(membership)
+    assert teammate.pages.get(link).status_code == 404
+    assert actions_on(f"{unverified} to {organization}")[-1] == "invitation.revoke"
+    assert Client().get(someone_elses).status_code == 200
+
+
 def test_only_an_owner_invites_and_only_to_their_own_teams(owner, stranger, anonymous, team, path):
     body, weak = {"email": "someone@example.com"}, ("", owner.new_token(Scope.WRITE))
     made = owner.api.post(path, json=body).json()

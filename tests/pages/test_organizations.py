@@ -140,6 +140,12 @@ def test_a_limited_token_reaches_one_repository_and_the_form_reveals_none(
     assert api.get(f"/repos/{other}").status_code == 404
     assert api.get("/user/orgs").status_code == 403
     assert "total_private_repos" not in api.get("/user").json()
+    assert api.post("/user/repos", json={"name": "more"}).status_code == 403
+
+    owner.api.patch(f"/repos/{repository}", json={"name": "renamed"})
+    successor = owner.create(repository.name)
+    assert api.get(f"/repos/{owner.login}/renamed").status_code == 200
+    assert api.get(f"/repos/{successor}").status_code == 404
 
 
 def test_an_administrators_limited_token_does_not_administer_the_site(

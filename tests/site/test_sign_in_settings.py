@@ -173,7 +173,24 @@ def test_the_provider_must_verify_the_address_and_two_factor_still_applies(
     assert audited(owner.login)[-1][1] == {"method": "oidc", "second_factor": "recovery_codes"}
 
 
+def test_whoever_inherits_an_address_at_the_provider_does_not_get_its_account(
+    open_site, provider, owner, administrator, anonymous
+):
+    page = f"/admin/accounts/user/{owner.user.pk}"
+    provider.sign_in(Client(), owner.user.email)
+    refused = provider.sign_in(anonymous, owner.user.email, sub=unique("successor"))
+    assert "linked to another user" in refused.text
+    assert not is_signed_in(anonymous)
+
+    assert "unlink-provider" in administrator.pages.get(f"{page}/change/").text
+    administrator.pages.submit(f"{page}/unlink-provider/", form_at=f"{page}/change/")
+    assert audited(owner.login)[-1][0] == "user.unlink_identity"
+    provider.sign_in(anonymous, owner.user.email, sub=unique("remade"))
+    assert is_signed_in(anonymous)
+
+
 def test_a_failing_provider_is_named_as_the_cause(open_site, provider, anonymous, monkeypatch):
+    assert provider.sign_in(anonymous, "odd@example.com", sub="x" * 300).status_code == 503
     monkeypatch.setattr(provider, "is_broken", True)
     assert "provider did not answer" in anonymous.get("/login/oidc").text
 
@@ -201,6 +218,7 @@ def test_a_site_can_require_two_factor_of_people_and_their_tokens(
         administrator.http.get(f"/{repository}/info/refs?service=git-upload-pack").status_code
         == 403
     )
+    assert administrator.http.get("/metrics").status_code == 200
     User.objects.filter(pk=teammate.user.pk).update(is_bot=True)
     assert teammate.api.get("/user").status_code == 200
 

@@ -24,6 +24,9 @@ class OrganizationForm(forms.ModelForm[Organization]):
     website = forms.CharField(required=False)
     base_permission = forms.ChoiceField(choices=Organization.Permission.choices, required=False)
 
+    def clean_base_permission(self) -> str:
+        return str(self.cleaned_data["base_permission"] or self.instance.base_permission)
+
 
 class MembershipInline(admin.TabularInline[Membership, Organization]):
     model = Membership

@@ -26,11 +26,15 @@ class BotTokenForm(TokenForm):
 class TokenAdmin(ActionAdmin[Token]):
     """Deleting a token revokes it."""
 
-    list_display = ["name", "user", "scopes", "repository_id", "expires_at", "last_used_at"]
+    list_display = ["name", "user", "scope_names", "repository_id", "expires_at", "last_used_at"]
     list_filter = ["user__is_bot"]
     list_select_related = ["user"]
     search_fields = ["name", "user__login"]
     creation_form = BotTokenForm
+
+    @admin.display(description="scopes")
+    def scope_names(self, token: Token) -> str:
+        return ", ".join(token.scopes)
 
     def has_change_permission(self, request: HttpRequest, obj: Token | None = None) -> bool:
         return False

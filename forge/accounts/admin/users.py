@@ -15,6 +15,8 @@ from forge.accounts.callers import caller_of
 from forge.accounts.models import Bot, Organization, Owner, User
 from forge.accounts.profiles import edit_profile
 from forge.accounts.recovery import remove_two_factor, reset_link
+from forge.accounts.sign_in.sign_up import is_linked, unlink_identity
+from forge.accounts.sign_in.two_factor import has_two_factor
 from forge.admin_site import ActionAdmin, ReadOnlyAdmin
 
 
@@ -47,7 +49,9 @@ class AccountAdmin(ActionAdmin[User]):
 class NewUserForm(forms.Form):
     login = forms.CharField()
     email = forms.EmailField(label="E-mail address")
-    password = forms.CharField(strip=False, widget=forms.PasswordInput)
+    password = forms.CharField(
+        strip=False, widget=forms.PasswordInput({"autocomplete": "new-password"})
+    )
     is_admin = forms.BooleanField(label="Administrator", required=False)
 
 
@@ -71,8 +75,19 @@ class UserAdmin(AccountAdmin):
     def create(self, request: HttpRequest, **values: Any) -> User:
         return create_user(**values, actor=caller_of(request).require())
 
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        user = context["original"]
+        context |= {"has_two_factor": has_two_factor(user), "is_linked": is_linked(user)}
+        return super().render_change_form(request, context, *args, **kwargs)
+
     def get_urls(self) -> list[URLPattern]:
-        views = {"reset-link": self.show_reset_link, "remove-two-factor": self.end_two_factor}
+        views = {
+            "reset-link": self.show_reset_link,
+            "remove-two-factor": self.end_two_factor,
+            "unlink-provider": self.unlink_provider,
+        }
         ours = [
             path(f"<int:user_id>/{name}/", self.admin_site.admin_view(require_POST(view)))
             for name, view in views.items()
@@ -89,6 +104,12 @@ class UserAdmin(AccountAdmin):
         user = get_object_or_404(User, pk=user_id, is_bot=False)
         remove_two_factor(user, actor=caller_of(request).require())
         self.message_user(request, f"{user} no longer has two-factor authentication.")
+        return redirect("admin:accounts_user_change", user.pk)
+
+    def unlink_provider(self, request: HttpRequest, user_id: int) -> HttpResponse:
+        user = get_object_or_404(User, pk=user_id)
+        unlink_identity(user, actor=caller_of(request).require())
+        self.message_user(request, f"{user} is no longer linked to a user of the provider.")
         return redirect("admin:accounts_user_change", user.pk)
 
 

@@ -1,6 +1,8 @@
 """Joining and leaving an organisation. It always keeps an owner who can sign in."""
 
+from allauth.account.models import EmailAddress
 from django.db import transaction
+from django.db.models import Q
 
 from forge.accounts import audit
 from forge.accounts.models import Membership, Organization, Team, User, lock
@@ -22,6 +24,7 @@ def add_member(
         user=user, defaults={"is_owner": is_owner}
     )
     if is_new:
+        _end_invitations(organization, user, actor=actor)
         audit.record("org.add_member", organization, actor=actor, user=user, role=membership.role)
         publish(MemberAdded(organization.pk, actor.pk, user.pk, is_owner))
     elif is_owner:
@@ -53,6 +56,7 @@ def remove_member(organization: Organization, user: User, *, actor: User) -> Non
         remove_from_team(team, user, actor=actor)
     collaborations, _ = user.collaborations.filter(repository__owner=organization).delete()
     membership.delete()
+    _end_invitations(organization, user, actor=actor)
     audit.record(
         "org.remove_member", organization, actor=actor, user=user, collaborations=collaborations
     )
@@ -74,6 +78,14 @@ def require_another_owner(organization: Organization, user: User) -> None:
         raise Forbidden(
             f"{user} is the last active owner of {organization}. Make someone else an owner first."
         )
+
+
+def _end_invitations(organization: Organization, user: User, *, actor: User) -> None:
+    """A link that was kept would later undo a demotion or a removal."""
+    addresses = EmailAddress.objects.filter(user=user).values("email")
+    for invitation in organization.invitations.filter(Q(invitee=user) | Q(email__in=addresses)):
+        audit.record("invitation.revoke", invitation, actor=actor, role=invitation.role)
+        invitation.delete()
 
 
 def _change_role(membership: Membership, *, is_owner: bool, actor: User) -> None:

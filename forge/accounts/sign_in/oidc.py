@@ -14,15 +14,16 @@ from allauth.socialaccount.providers.openid_connect.views import OpenIDConnectOA
 from django.conf import settings
 from django.contrib import auth
 from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import ImproperlyConfigured
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from forge.accounts.actions import user_with_email
-from forge.accounts.models import MAX_LOGIN_LENGTH
+from forge.accounts.models import MAX_LOGIN_LENGTH, User
 from forge.accounts.sign_in.adapters import record_failure
-from forge.accounts.sign_in.sign_up import Identity, hold_identity, link_identity
+from forge.accounts.sign_in.sign_up import Identity, hold_identity, is_linked, link_identity
 from forge.database import release_connection
 from forge.errors import Forbidden, NotFound, Refusal, Unavailable
 
@@ -80,7 +81,7 @@ class ProviderAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
 
 def _admit(request: HttpRequest, answer: Any) -> HttpResponse:
     identity, onward = _identity(answer), answer.get_redirect_url(request)
-    user = answer.user if answer.is_existing else user_with_email(identity.email)
+    user = answer.user if answer.is_existing else _user_to_link(identity)
     auth.logout(request)
     if user is None:
         hold_identity(request, identity)
@@ -93,6 +94,18 @@ def _admit(request: HttpRequest, answer: Any) -> HttpResponse:
         request, user, redirect_url=onward, signal_kwargs={"method": "oidc"}
     )
     return response
+
+
+def _user_to_link(identity: Identity) -> User | None:
+    """A provider may give an address to someone else, who must not inherit the account."""
+    user = user_with_email(identity.email)
+    if user and is_linked(user):
+        record_failure(user, "oidc", "linked to another subject")
+        raise Forbidden(
+            f"The account that has {identity.email} is linked to another user of the provider. "
+            "If it is yours, ask an administrator to unlink it."
+        )
+    return user
 
 
 def _identity(answer: Any) -> Identity:
@@ -115,6 +128,7 @@ def _calling_the_provider() -> Iterator[None]:
         raise NotFound
     try:
         yield
-    except (OSError, KeyError) as error:  # It is out of reach, or its answer lacks a field.
+    # It is out of reach, its answer lacks a field, or allauth cannot use the subject.
+    except (OSError, KeyError, ImproperlyConfigured) as error:
         log.warning("the OIDC provider failed", error=ascii(error))
         raise Unavailable(PROVIDER_FAILED) from None

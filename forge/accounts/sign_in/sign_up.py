@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from allauth.socialaccount.models import SocialAccount
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from forge.accounts import audit
@@ -62,6 +63,18 @@ def link_identity(user: User, identity: Identity) -> None:
         audit.record("user.link_identity", user, actor=user, issuer=issuer, uid=identity.subject)
 
 
+def is_linked(user: User) -> bool:
+    return bool(_links(user).exists())
+
+
+@transaction.atomic
+def unlink_identity(user: User, *, actor: User) -> None:
+    """The next sign-in through the provider finds the account by its address again."""
+    removed, _ = _links(user).delete()
+    if removed:
+        audit.record("user.unlink_identity", user, actor=actor, issuer=settings.FORGE_OIDC_ISSUER)
+
+
 def hold_identity(request: HttpRequest, identity: Identity) -> None:
     """Keep it while its owner chooses a name."""
     request.session.cycle_key()
@@ -71,3 +84,8 @@ def hold_identity(request: HttpRequest, identity: Identity) -> None:
 def held_identity(request: HttpRequest) -> Identity | None:
     fields, until = request.session.get(IDENTITY_KEY, ({}, 0))
     return Identity(**fields) if time.time() < until else None
+
+
+def _links(user: User) -> QuerySet[SocialAccount]:
+    links: QuerySet[SocialAccount] = SocialAccount.objects.filter(user=user)
+    return links.filter(provider=settings.FORGE_OIDC_ISSUER)
