@@ -12,7 +12,6 @@ from rest_framework.response import Response
 from api.base import Endpoint
 from api.paging import DEFAULT_PER_PAGE, MAX_PER_PAGE
 from api.representations.git_data import activity
-from forge.errors import Invalid
 from repos.git.names import BRANCHES, ZERO_ID
 from repos.refs.activity import find_entry, log_of, stretch_of
 from repos.refs.models import under
@@ -44,11 +43,7 @@ class Filters(serializers.Serializer[Any]):
 class Activity(Endpoint):
     def get(self, request: Request, owner: str, name: str) -> Response:
         repository = repository_for(self.caller, owner, name)
-        filters = Filters(data=request.query_params)
-        if not filters.is_valid():
-            field, problems = next(iter(filters.errors.items()))
-            raise Invalid(field, str(problems[0]))
-        asked = filters.validated_data
+        asked = self.read_query(Filters)
         entries = log_of(repository, asked["ref"]).filter(under(BRANCHES))
         if asked["actor"]:
             entries = entries.filter(actor__login__lower=asked["actor"].lower())

@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from api.base import Endpoint
-from api.contents.reading import MAX_ENCODED_BYTES, raw_blob, size_of, wants
+from api.contents.reading import MAX_ENCODED_BYTES, raw_blob, size_of
 from api.representations import git_data
 from api.representations.common import JSON
 from forge.bodies import format_size
@@ -28,7 +28,7 @@ class Blob(Endpoint):
         repository = repository_for(self.caller, owner, name)
         with reading(repository.git) as reader:
             blob = _find(reader, sha, "blob")
-            if not wants(request, "raw"):
+            if not self.wants("raw"):
                 if blob.size > MAX_ENCODED_BYTES:
                     raise Forbidden(
                         f"This blob is over {format_size(MAX_ENCODED_BYTES)}. "

@@ -11,6 +11,7 @@ from typing import Any, cast
 from django.conf import settings
 from django.core.exceptions import TooManyFilesSent
 from django.http import HttpRequest, HttpResponseBase
+from django.http.multipartparser import MultiPartParser
 from gunicorn.http.errors import ParseException
 
 from forge.accounts.callers import caller_of
@@ -70,6 +71,13 @@ class Body:
             pass
 
 
+class UploadParser(MultiPartParser):
+    def sanitize_file_name(self, file_name: str) -> str | None:
+        """Django's own turns R&D&copy into R&D©, and drops joiners and no-break spaces."""
+        name = re.split(r"[/\\]", file_name)[-1]
+        return None if name in ("", ".", "..") else name
+
+
 def format_size(size: int) -> str:
     for unit, shift in (("GiB", 30), ("MiB", 20), ("KiB", 10)):
         if size >= 1 << shift:
@@ -121,6 +129,9 @@ def _take_in(request: HttpRequest, held: ExitStack) -> None:
 def _check_parts(request: HttpRequest, content: bytes) -> None:
     is_page = interface_at(request.path) is Interface.PAGE
     if is_page and request.content_type == "multipart/form-data":
+        vars(request)["parse_file_upload"] = lambda meta, stream: UploadParser(
+            meta, stream, request.upload_handlers, request.encoding
+        ).parse()
         try:
             len(request.FILES)
         except TooManyFilesSent:

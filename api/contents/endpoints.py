@@ -73,7 +73,7 @@ class Writing(Deletion):
 class Contents(Endpoint):
     def get(self, request: Request, owner: str, name: str, path: str = "") -> HttpResponseBase:
         repository = repository_for(self.caller, owner, name)
-        return answer_at(request, repository, tuple(filter(None, _path(request))))
+        return answer_at(self, repository, tuple(filter(None, _path(request))))
 
     def put(self, request: Request, owner: str, name: str, path: str = "") -> Response:
         repository = repository_for(self.caller, owner, name, Role.WRITE)
@@ -124,7 +124,7 @@ class Contents(Endpoint):
 class Readme(Endpoint):
     def get(self, request: Request, owner: str, name: str, path: str = "") -> HttpResponseBase:
         repository = repository_for(self.caller, owner, name)
-        return answer_at(request, repository, tuple(filter(None, _path(request))), readme=True)
+        return answer_at(self, repository, tuple(filter(None, _path(request))), readme=True)
 
 
 def _path(request: Request) -> TreePath:

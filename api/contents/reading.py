@@ -2,22 +2,20 @@
 
 import posixpath
 import re
-from contextlib import ExitStack, closing
 from dataclasses import replace
 
-from django.http import HttpResponseBase, StreamingHttpResponse
+from django.http import HttpResponseBase
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from api.base import Endpoint
 from api.representations.common import JSON
 from api.representations.contents import encoded, is_symlink, listed_entry
-from forge.accounts.callers import caller_of
-from forge.admission.lanes import admit, claimant_of
-from forge.background import Stream
 from forge.database import release_connection
 from forge.errors import NotFound
 from repos.browse.locations import Location
-from repos.git.objects import Entry, Reader, reading, stream_blob
+from repos.content.downloads import download
+from repos.git.objects import Entry, Reader, reading
 from repos.git.tree_edits import MAX_PATH_BYTES, Tree, TreePath
 from repos.git.trees import submodule_urls
 from repos.refs.sources import find_source
@@ -25,20 +23,14 @@ from repos.repositories.models import Repository
 
 MAX_ENCODED_BYTES = 1 << 20
 MAX_ENTRIES = 1000
-DOWNLOAD_DEADLINE_SECONDS = 6 * 3600
 README = re.compile(rb"(?i)readme(\.[a-z]+)?")
 README_FOLDERS: list[TreePath] = [(), (b".github",), (b"docs",)]
 
 
-def wants(request: Request, media: str) -> bool:
-    pattern = rf"application/vnd\.github(\.v3)?\.{media}\b"
-    return re.search(pattern, request.headers.get("Accept", "")) is not None
-
-
 def answer_at(
-    request: Request, repository: Repository, path: TreePath, *, readme: bool = False
+    endpoint: Endpoint, repository: Repository, path: TreePath, *, readme: bool = False
 ) -> HttpResponseBase:
-    caller = caller_of(request._request)
+    request, caller = endpoint.request, endpoint.caller
     ref = request.query_params.get("ref") or repository.default_branch
     if not repository.refs.exists():
         raise NotFound("This repository is empty.")
@@ -56,12 +48,12 @@ def answer_at(
                 for each in reader.tree(entry.id)[:MAX_ENTRIES]
             ]
             whole = {**listed_entry(caller, location, entry, 0), "entries": entries}
-            return Response(whole if wants(request, "object") else entries)
+            return Response(whole if endpoint.wants("object") else entries)
         if is_symlink(entry):
             location, entry = _followed(reader, tree, location, entry)
         size = size_of(reader, entry)
         body = listed_entry(caller, location, entry, size)
-        is_raw = wants(request, "raw") and not entry.is_submodule
+        is_raw = endpoint.wants("raw") and not entry.is_submodule
         if not (is_raw or entry.is_submodule):
             body |= _content(reader, entry, size)
     if is_raw:
@@ -73,14 +65,8 @@ def answer_at(
 
 
 def raw_blob(request: Request, repository: Repository, key: str, size: int) -> HttpResponseBase:
-    held = ExitStack()
-    held.enter_context(admit("transfer", claimant_of(request._request)))
-    chunks = stream_blob(repository.git, key, deadline=DOWNLOAD_DEADLINE_SECONDS)
-    return StreamingHttpResponse(
-        Stream(held, held.enter_context(closing(chunks))),
-        content_type="application/vnd.github.raw",
-        headers={"Content-Length": str(size)},
-    )
+    headers = {"Content-Type": "application/vnd.github.raw"}
+    return download(request._request, repository, key, size, headers)
 
 
 def size_of(reader: Reader, entry: Entry) -> int:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.core.paginator import Page, Paginator
 
 from repos.browse.files import File, read_file
-from repos.browse.links import submodule_url
+from repos.browse.links import followed, submodule_url
 from repos.browse.locations import Location
 from repos.content import history
 from repos.content.cache import by_id
@@ -16,6 +16,7 @@ from repos.repositories.models import Repository
 
 ROWS_FOR_EACH_PAGE = 1000
 README = re.compile(rb"(?i)readme(\.md|\.markdown|\.rst|\.txt)?")
+README_FOLDERS = (b".github", b"docs")
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,28 @@ class Folder:
         return [self._row(entry, last.get(entry.name)) for entry in self.page]
 
     def readme(self) -> File | None:
-        readmes = [e for e in self.entries if e.is_file and README.fullmatch(e.name)]
-        best = min(readmes, key=lambda entry: b".m" not in entry.name.lower(), default=None)
-        return read_file(self.location.child(best.name), best) if best else None
+        """The top folder's may also be in one of the folders where GitHub looks."""
+        if (own := self._readme_among(self.location, self.entries)) or self.location.path:
+            return own
+        for entry in self.entries:
+            if entry.is_folder and entry.name in README_FOLDERS:
+                inner = _entries(self.location.repository, entry.id)
+                if found := self._readme_among(self.location.child(entry.name), inner):
+                    return found
+        return None
+
+    def _readme_among(self, folder: Location, entries: list[Entry]) -> File | None:
+        named = [e for e in entries if README.fullmatch(e.name)]
+        for entry in sorted(named, key=lambda entry: b".m" not in entry.name.lower()):
+            if entry.is_folder or entry.is_submodule:
+                continue
+            file = read_file(folder.child(entry.name), entry)
+            if entry.is_file:
+                return file
+            target = followed(file.location, self.commit, file.blob.text or "")
+            if target and target[1].is_file:
+                return read_file(*target)
+        return None
 
     def _row(self, entry: Entry, last: Commit | None) -> Row:
         child = self.location.child(entry.name)

@@ -41,14 +41,19 @@ def submodule_url(location: Location, commit: Commit, entry: Entry) -> str | Non
 
 
 def symlink_url(location: Location, commit: Commit, target: str) -> str | None:
-    """Return the page of the target, if that is in the same commit."""
+    found = followed(location, commit, target)
+    return found[0].url("tree" if found[1].is_folder else "blob") if found else None
+
+
+def followed(location: Location, commit: Commit, target: str) -> tuple[Location, Entry] | None:
+    """Return a symbolic link's target, if that is in the same commit."""
     folder = b"/".join(location.path[:-1])
     path = posixpath.normpath(posixpath.join(folder, target.encode()))
     if not path.startswith(b"/"):
         parts = [] if path == b"." else repercent_broken_unicode(path).decode().split("/")
         with suppress(NotFound):
             found, _, entry = Address(location.repository, location.ref, commit.id, parts).locate()
-            return replace(location, path=found.path).url("tree" if entry.is_folder else "blob")
+            return replace(location, path=found.path), entry
     return None
 
 

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, replace
 from stat import S_IFDIR
 from typing import Self
-from urllib.parse import quote, unquote_to_bytes, urlsplit
+from urllib.parse import parse_qs, quote, unquote_to_bytes, urlsplit
 
 from django.utils.encoding import repercent_broken_unicode
 
@@ -61,7 +61,10 @@ class Location:
         folder = b"/" + b"/".join(self.path[:-1])
         target = posixpath.normpath(posixpath.join(folder, unquote_to_bytes(parts.path)))
         path = tuple(part for part in target.split(b"/") if part)
-        url = replace(self, path=path).url("raw" if is_image else "blob")
+        query = parse_qs(parts.query)
+        is_raw = is_image or "raw" in query
+        url = replace(self, path=path).url("raw" if is_raw else "blob")
+        url += "?plain=1" if "plain" in query else ""
         prefix = "" if LINE_ANCHOR.fullmatch(parts.fragment) else ID_PREFIX
         return f"{url}#{prefix}{parts.fragment}" if parts.fragment else url
 

@@ -163,7 +163,7 @@ def _store(repository: Repository, objects: NewObjects) -> int:
     except GitError as error:
         if "hasDotgit" in str(error):
             raise Invalid("path", f"A file cannot have that name: {RESERVED_NAME}.") from None
-        if flaw := re.search(r"gitmodules[A-Z]\w*: (.*)", str(error)):
-            raise Invalid("content", f"Git refuses this .gitmodules: {flaw[1]}") from None
+        if flaw := re.search(r"(gitmodules|gitattributes)[A-Z]\w*: (.*)", str(error)):
+            raise Invalid("content", f"Git refuses this .{flaw[1]}: {flaw[2]}") from None
         log.error("git could not store a commit", error=str(error))
         raise ServerError from None

@@ -104,7 +104,7 @@ def _retyped(text: EditableText, typed: str) -> bytes:
 
 
 def _free_path(place: Place, folder: TreePath, name: str, own: TreePath = ()) -> TreePath:
-    parts = name.removeprefix("/").encode().split(b"/")
+    parts = [part.strip().encode() for part in name.removeprefix("/").split("/")]
     path = (*(() if name.startswith("/") else folder), *parts)
     if path != own and place.find([path])[0]:
         raise Invalid("path", f"{shown(path)} already exists. Choose another name.")

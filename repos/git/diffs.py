@@ -114,7 +114,7 @@ def as_diff(git: Git, base: str | None, head: str) -> bytes:
 def as_patch(git: Git, commit: str) -> bytes:
     """Unlike format-patch, this also writes a merge, as its change from the first parent."""
     options = ("--format=email", "--stat", "--patch", "--binary", "--diff-merges=first-parent")
-    return _download(git, "log", "-1", *options, commit, "--")
+    return _download(git, "log", "-1", "--no-mailmap", *options, commit, "--")
 
 
 def as_patches(git: Git, base: str, head: str) -> bytes:

@@ -5,7 +5,8 @@ from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin.helpers import ActionForm
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 
 from forge.accounts.callers import caller_of
 from forge.accounts.models import Owner
@@ -120,8 +121,16 @@ class RepositoryAdmin(ActionAdmin[Repository]):
         self._each(request, chosen, "Restored", deletion.restore_repository)
 
     @admin.action(description="Purge deleted ones now, for good")
-    def purge(self, request: HttpRequest, chosen: QuerySet[Repository]) -> None:
-        self._each(request, chosen, "Being purged", deletion.start_purge)
+    def purge(self, request: HttpRequest, chosen: QuerySet[Repository]) -> HttpResponse | None:
+        if "confirmed" in request.POST:
+            self._each(request, chosen, "Being purged", deletion.start_purge)
+        elif kept := chosen.filter(deleted_at=None).first():
+            self.message_user(request, f"{kept} is not deleted. Delete it first.", messages.ERROR)
+        else:
+            context = {"title": "Purge these repositories?", "chosen": chosen}
+            page = self.admin_site.each_context(request) | context
+            return render(request, "admin/purge.html", page)
+        return None
 
     def _each(
         self,

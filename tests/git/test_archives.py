@@ -1,6 +1,11 @@
 import io
 import tarfile
+import time
 import zipfile
+from unittest import mock
+
+from forge.accounts.callers import Caller
+from repos.smart_http.download_links import download_link
 
 
 def names_in(answer):
@@ -52,3 +57,16 @@ def test_the_api_links_to_a_private_archive_while_its_token_lasts(
     assert anonymous.get(link.replace(work.head, "main")).status_code == 403
     owner.user.tokens.all().delete()
     assert anonymous.get(link).status_code == 404
+
+
+def test_a_download_link_lasts_five_minutes(work, owner, anonymous, repository):
+    def used_after(seconds):
+        caller = Caller(owner.user, owner.user.tokens.get())
+        with mock.patch("django.core.signing.time") as clock:
+            clock.time.return_value = time.time() - seconds
+            link = download_link(caller, f"/{repository}/raw/main/README.md")
+        return anonymous.get(link)
+
+    assert used_after(270).text == "# Project\n"
+    late = used_after(301)
+    assert (late.status_code, "This link has expired" in late.text) == (403, True)

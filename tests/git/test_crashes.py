@@ -1,7 +1,9 @@
 import re
 import signal
 import subprocess
+from contextlib import suppress
 
+import httpx
 import psutil
 import pytest
 from django.db import connection
@@ -10,6 +12,7 @@ from repos.upkeep.doctor import examine
 from tests.support import wire
 from tests.support.checks import assert_sound, events, quarantines, table
 from tests.support.clones import refs_at
+from tests.support.editing import Editor
 from tests.support.programs import wait_until
 from tests.support.server import faulty
 
@@ -120,3 +123,25 @@ def test_objects_their_directory_and_the_database_are_synced_before_ok(
         found = re.search(step, rest)
         assert found, f"no {step} at its place in\n{trace.read_text()}"
         rest = rest[found.end() :]
+
+
+@pytest.mark.parametrize(
+    ("boundary", "lands"), [("database not yet committed", False), ("database committed", True)]
+)
+def test_a_web_commit_cut_short_lands_once_when_its_form_is_sent_again(
+    work, serve, owner, repository, boundary, lands
+):
+    doomed = serve(command=faulty(boundary))
+    form = Editor(owner, f"/{repository}/edit/main/README.md")
+    with suppress(httpx.TransportError):
+        form.send(content="Edited\n")
+    assert doomed.process.wait(30) == -signal.SIGKILL
+    serve()
+
+    assert refs_at(owner.url(repository)) == table(repository)
+    assert (table(repository)[MAIN] != work.head) is lands
+    assert form.send(content="Edited\n").status == (409 if lands else 302)
+    assert owner.clone(repository).git("log", "--format=%s", f"{work.head}..") == "Update README.md"
+    assert len(events(repository)) == 2
+    assert_sound(repository)
+    assert examine(repository) == []

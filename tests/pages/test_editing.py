@@ -158,3 +158,17 @@ def test_what_cannot_be_edited_or_named_is_refused_with_the_reason(
     assert form.send(path="a", base="main").status == 400
     assert stranger.pages.get(f"{home}/new/main").status_code == 404
     assert (table(repository), quarantines(repository)) == ({MAIN: tip}, [])
+
+
+def test_a_new_file_gets_the_name_that_was_meant(work, owner, repository):
+    names = ["R&D&copy.txt", "Screenshot at 9.41\u202fAM.png", "a\u200cb"]
+    Editor(owner, f"/{repository}/upload/main").send(uploads=dict.fromkeys(names, b"x"))
+    Editor(owner, f"/{repository}/new/main").send(path="docs / a.md", content="x")
+    for name in (*names, "docs/a.md"):
+        assert stored(repository, f"main:{name}") == b"x"
+
+
+def test_attributes_that_git_would_refuse_keep_their_text(work, owner, repository):
+    form = Editor(owner, f"/{repository}/new/main").send(path=".gitattributes", content="x" * 3000)
+    assert "Git refuses this .gitattributes" in form.text
+    assert form.fields["content"] == "x" * 3000

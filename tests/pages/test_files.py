@@ -117,6 +117,46 @@ def test_each_entry_of_a_folder_shows_the_last_commit_that_changed_it(work, owne
     assert "6 commits" in words(owner.pages.get(f"/{repository}?commits=1").text)
 
 
+def test_a_change_that_a_merge_threw_away_is_not_a_files_last(work, owner, repository):
+    work.commit({"kept": "1"}, "Made")
+    work.git("branch", "side")
+    work.commit({"ours": "1"}, "Ours")
+    work.git("switch", "-c", "late")
+    work.commit({"late": "1"}, ":late:")
+    work.git("switch", "main")
+    work.git("merge", "--no-ff", "late", "-m", "Same as its second parent")
+    work.git("switch", "side")
+    work.commit({"kept": "2", "theirs": "1"}, "Theirs")
+    work.git("switch", "main")
+    work.git("merge", "--no-commit", "side")
+    work.commit({"kept": "1", "mended": "1"}, "Merge")
+    work.git("commit", "--allow-empty", "-m", "Nothing")
+    work.git("push", "origin", "main")
+
+    page = owner.pages.get(f"/{repository}?commits=1").text
+
+    rows = [words(row) for row in re.findall(r"<li>(.*?)<span class=.muted when", page, re.S)]
+    assert {"keptMade", "late:late:", "mendedMerge", "oursOurs", "theirsTheirs"} < set(rows)
+
+
+def test_a_readme_may_be_a_link_or_in_another_folder(work, owner, repository):
+    work.git("rm", "README.md")
+    text = "[a](a.md?plain=1#L2) [b](b.zip?raw=true)"
+    work.push_commit({".github/README.md": "Hidden away", "app/about.md": text})
+    assert "Hidden away" in owner.pages.get(f"/{repository}").text
+
+    (work.path / "README.md").symlink_to("app/about.md")
+    work.push_commit()
+    page = owner.pages.get(f"/{repository}").text
+    assert f'"/{repository}/blob/main/app/a.md?plain=1#L2"' in page
+    assert f'"/{repository}/raw/main/app/b.zip"' in page
+
+
+def test_a_patch_names_the_commits_own_author(work, owner, repository):
+    work.push_commit({".mailmap": "Other <other@example.com> <author@example.com>\n"})
+    assert "From: Author <author@" in owner.pages.get(f"/{repository}/commit/main.patch").text
+
+
 def test_a_file_is_highlighted_and_each_line_has_a_link(work, owner, repository):
     work.push_commit({"run": '#!/usr/bin/env python\n"""a <b>\nif"""\nif x:\r\n', "a.md": "# T"})
 

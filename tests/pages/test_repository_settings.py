@@ -1,4 +1,5 @@
 import html
+import re
 from datetime import timedelta
 
 import pytest
@@ -193,7 +194,13 @@ def test_an_administrator_hands_on_and_purges_a_leavers_repository(
         act(action)
     assert listed("deleted")
     assert administrator.pages.get(page).is_success
-    act("purge")
+    asked = administrator.pages.submit(
+        ADMIN, {"action": "purge", "_selected_action": repository.pk}
+    )
+    assert f"{teammate.login}/project, deleted on" in asked.text
+    assert not Repository.objects.get(pk=repository.pk).is_purging
+    form = dict(re.findall(r'<input [^>]*name="(\w+)" value="([^"]*)"', asked.text))
+    assert administrator.pages.post(ADMIN, data=form).is_redirect
 
     def is_purged():
         list(purge_due())

@@ -4,8 +4,9 @@ from django.shortcuts import render
 
 from forge.accounts.callers import caller_of
 from forge.accounts.models import Organization
-from repos.git.names import BRANCHES, TAGS, ZERO_ID
+from repos.git.names import ZERO_ID
 from repos.refs.models import RefLogEntry, Via
+from repos.refs.one_ref import short_name
 from repos.repositories.access import readable_by, shared_with
 from repos.repositories.listing import LAST_PUSH, listing
 from repos.repositories.models import Repository
@@ -51,5 +52,4 @@ def _told(entry: RefLogEntry, refs: int) -> dict[str, object]:
         verb = "deleted"
     else:
         verb = "force-pushed" if entry.forced else "pushed to"
-    name = entry.name.removeprefix(BRANCHES if entry.name.startswith(BRANCHES) else TAGS)
-    return {"entry": entry, "verb": verb, "name": name, "others": refs - 1}
+    return {"entry": entry, "verb": verb, "name": short_name(entry.name), "others": refs - 1}
