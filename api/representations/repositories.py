@@ -38,10 +38,9 @@ LACKING = {
     **dict.fromkeys(("homepage", "language", "license", "mirror_url")),
     **dict.fromkeys(("git_url", "ssh_url"), ""),
     **dict.fromkeys(("disabled", "is_template"), False),
-    **dict.fromkeys(("has_discussions", "has_downloads", "has_issues", "has_pages"), False),
+    **dict.fromkeys(("has_discussions", "has_downloads", "has_pages"), False),
     **dict.fromkeys(("has_projects", "has_wiki"), False),
-    **dict.fromkeys(("open_issues", "open_issues_count", "subscribers_count"), 0),
-    **dict.fromkeys(("stargazers_count", "watchers", "watchers_count"), 0),
+    **dict.fromkeys(("stargazers_count", "subscribers_count", "watchers", "watchers_count"), 0),
     "topics": (),
 }
 
@@ -67,6 +66,8 @@ def full_repository(repository: Repository, forks: int | None = None) -> JSON:
         "archived": repository.archived_at is not None,
         "fork": repository.parent_id is not None,
         **dict.fromkeys(("forks", "forks_count", "network_count"), forks),
+        "has_issues": True,
+        **dict.fromkeys(("open_issues", "open_issues_count"), repository.open_issue_count),
         "default_branch": repository.default_branch,
         "size": repository.size_bytes >> 10,
         "created_at": timestamp(repository.created_at),
