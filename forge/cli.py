@@ -19,6 +19,7 @@ usage: forge COMMAND [--help]
   token create NAME     print a new token for that account
   doctor [--repair]     check every repository against the database
   housekeep [--prune]   repack repositories
+  reindex [OWNER/REPO]  build the index of code search afresh
 
 Settings are FORGE_* environment variables. `forge help --commands` adds Django's own commands.\
 """

@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import URLPattern, path
 
-routes: list[URLPattern] = []
+from api import search
+
+routes: list[URLPattern] = [
+    path("search/code", search.Code.as_view()),
+    path("search/repositories", search.Repositories.as_view()),
+]

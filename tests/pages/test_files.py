@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from tests.support.background import wait_for_workers
 from tests.support.pages import links, words
 
 
@@ -232,6 +233,7 @@ def test_a_cached_page_starts_no_git_and_is_no_way_round_access(
 ):
     paths = [f"commit/{work.head}", f"blame/{work.head}/README.md", "commits/main", "?commits=1"]
     theirs = stranger.create()
+    wait_for_workers()
 
     def started():
         reads = ("cat-file", "diff-tree", "blame", "log", "rev-list")

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.conf import settings
 
+from tests.support.background import wait_for_workers
 from tests.support.people import PASSWORD, Client
 from tests.support.programs import wait_until
 from tests.support.server import faulty
@@ -80,6 +81,7 @@ def test_pages_and_git_share_a_count_that_spares_monitoring_and_signing_git_in(
     owner.init(public).push_commit()
     assert statuses(visitor, "/login", 39) == [200] * 39
     assert statuses(visitor, f"/{public}.git/{refs}", 2) == [200, 429]
+    wait_for_workers()
     started = limited.metric("forge_git_started_total", command="cat-file")
     assert "Rate limit exceeded" in visitor.get(f"/{public}").text
     assert limited.metric("forge_git_started_total", command="cat-file") == started

@@ -3,7 +3,11 @@
 import os
 import shutil
 
+# Workers run git after a push, at times of their own, so theirs is neither noted nor held. A worker
+# leads its process group, where a pool's requests run in a child of the leader.
 SCRIPT = """#!/bin/sh
+read -r _ _ _ _ group _ < /proc/$$/stat
+[ "$group" = "$PPID" ] && exec "{git}" "$@"
 hold() {{ while [ -e "{home}/$1" ]; do sleep 0.1; done; }}
 echo "$1" >> "{home}/started"
 hold "hold-$1"
@@ -35,6 +39,5 @@ class GatedGit:
 
     @property
     def started(self):
-        """Leave out housekeeping, which an earlier test's pushes may have brought on."""
         commands = (self.home / "started").read_text().split()
-        return [each for each in commands if each not in ("version", "repack", "commit-graph")]
+        return [each for each in commands if each != "version"]

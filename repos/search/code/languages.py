@@ -1,0 +1,41 @@
+"""A file's language, as the highlighter knows it."""
+
+import fnmatch
+import re
+from functools import cache
+
+from django.db.models import Q
+from pygments.lexers import get_all_lexers
+
+from forge.errors import Invalid
+from repos.content.highlighting import lexer_for
+
+PLAIN_TEXT = "text"
+BY_SUFFIX = re.compile(r"\*(\.[\w+-]+)")
+
+
+def language_of(file_name: str, text: str) -> str:
+    # Each new name costs the highlighter milliseconds, and most differ only before their suffix.
+    if not _telling_names().match(file_name):
+        _, dot, suffix = file_name.rpartition(".")
+        file_name = f"file.{suffix}" if dot else "file"
+    lexer = lexer_for(file_name, text)
+    return str(lexer.aliases[0]) if lexer and lexer.aliases else PLAIN_TEXT
+
+
+def written_in(language: str) -> Q:
+    """A suffix that languages share, such as .h or .sql, counts for each of them."""
+    for name, aliases, patterns, _ in get_all_lexers(plugins=False):
+        if aliases and language.lower() in (name.lower(), *aliases):
+            suffixes = (found[1] for found in map(BY_SUFFIX.fullmatch, patterns) if found)
+            endings = [("name__endswith", suffix.lower()) for suffix in suffixes]
+            return Q(("language", aliases[0]), *endings, _connector=Q.OR)
+    raise Invalid("q", f"There is no language {language}. Try its suffix, as in path:*.py.")
+
+
+@cache
+def _telling_names() -> re.Pattern[str]:
+    patterns = (each for _, _, patterns, _ in get_all_lexers(plugins=False) for each in patterns)
+    return re.compile(
+        "|".join(fnmatch.translate(p) for p in patterns if not BY_SUFFIX.fullmatch(p))
+    )

@@ -1,0 +1,147 @@
+import pytest
+
+from forge.accounts.callers import Caller
+from forge.errors import Invalid
+from repos.search import hits
+from repos.search.code.finding import find_code
+from repos.search.code.writes import PIECE_LENGTH
+from tests.support.pages import links, words
+from tests.support.people import unique
+from tests.support.search import found, phrase, wait_for_index
+
+FILES = {
+    "src/app.py": 'def Retry(task):\n    return "100%" + task.max_retries  # <b>&amp;\n',
+    "src/main.cpp": "std::vector<int> v; // see http://x/y\nchar *p = a->b;\n",
+    "docs/rate_%.md": "# 100 percent\nmaxXretries C:\\temp\\new --force\r\nÉCOLE 修正します\r\n",
+    "query.sql": "SELECT retry FROM t; -- abcd bcde\n",
+    "run": "#!/usr/bin/env python\nretry()\n",
+    "straddles.txt": "." * (PIECE_LENGTH - 3) + "across the seam\n" + "." * PIECE_LENGTH + "\nend!",
+    "logo.bin": b"\0retry",
+    "empty": "",
+}
+TEXTS = [
+    *("retry", "RETRY(", "100%", "max_retries", "%", "_", "*", "*p =", "\\", ":\\temp\\n", '"'),
+    *('"100%"', "std::vector", "http://x", "->", "--force", "école", "修正", "修正し", "...", "'"),
+    *("across the seam", "end!", "abcde", "NEAR(a b)", "repo:", " retry ", "nowhere"),
+]
+
+
+def test_search_finds_the_files_that_git_grep_does(work, owner, repository):
+    (work.path / "link").symlink_to("retry")
+    work.push_commit(FILES)
+    wait_for_index(repository)
+
+    def paths(query):
+        return found(owner.api, f"repo:{repository} {query}")
+
+    for text in TEXTS:
+        grep = work.run("grep", "-iFIlz", "-e", text, "HEAD", LC_ALL="C.UTF-8").stdout.decode()
+        assert paths(phrase(text)) == grep.replace("HEAD:", "").split("\0")[:-1], text
+    assert paths("std::vector http://x") == ["src/main.cpp"]
+    assert paths("across end!") == ["straddles.txt"]
+    assert paths('return "100%') == ["src/app.py"]
+    assert paths("retry language:Python") == ["run", "src/app.py"]
+    assert paths("retry language:sql language:c++") == ["query.sql"]
+    assert paths("retry -path:SRC/") == ["query.sql", "run"]
+    assert paths("path:/src/*.py") == paths("extension:py") == ["src/app.py"]
+    assert paths("path:_%") == ["docs/rate_%.md"]
+    assert paths("path:/app") == []
+    assert paths("filename:logo.bin") == ["logo.bin"]
+
+
+def test_a_result_marks_its_match_and_links_to_its_line(work, owner, repository):
+    odd = {
+        b"caf\xe9 #1.txt": "one\ntwo\nun caf\xe9 au lait\n".encode("cp1252"),
+        "wide.txt": "CAFÉ\n".encode("utf-16"),
+        "many.txt": "café\n" * 9 + "x" * 9000 + "far away" + "x" * 9000,
+        "huge.txt": "café\n" * 300_000,
+    }
+    head = work.push_commit(FILES | odd)
+    wait_for_index(repository)
+
+    def page(query):
+        return owner.pages.get("/search", params={"q": query, "repo": str(repository)}).text
+
+    code = page('"retry(task" <b>&')
+    assert '<span class="f"><mark>Retry</mark></span><mark>(</mark><mark>task</mark>' in (
+        code.replace("<mark>(task</mark>", "<mark>(</mark><mark>task</mark>")
+    )
+    assert "<mark>&lt;b&gt;&amp;</mark>amp;" in code
+    assert f'value="repo:{repository} ' in code
+    accents = page("café")
+    assert "3 files" in words(accents)
+    assert "3 more lines" in accents
+    line = f"/{repository}/blob/{head}/caf%E9%20%231.txt#L3"
+    assert line in links(accents)
+    assert 'id="L3"' in owner.pages.get(line).text
+    assert "x<mark>far away</mark>x" in (long := page('"far away"'))
+    assert "x" * 1000 not in long
+
+    accept = {"Accept": "application/vnd.github.text-match+json"}
+    query = {"q": f"repo:{repository} lait"}
+    [item] = owner.api.get("/search/code", params=query, headers=accept).json()["items"]
+    [match] = item["text_matches"]
+    assert match["fragment"] == "two\nun café au lait"
+    assert match["matches"] == [{"text": "lait", "indices": [15, 19]}]
+    assert owner.api.get(item["url"]).json()["sha"] == item["sha"]
+
+
+def test_only_readable_code_is_found_or_counted(work, owner, stranger, anonymous, repository):
+    word, public = unique("zebra") + "!", owner.create("public", is_private=False)
+    work.push_commit({"secret.txt": word})
+    owner.init(public).push_commit({"open.txt": word})
+    wait_for_index(repository)
+    wait_for_index(public)
+
+    assert found(owner.api, f"{word} user:{owner.login.upper()}") == ["secret.txt", "open.txt"]
+    assert found(owner.api, f"{word} -repo:{public}") == ["secret.txt"]
+    assert found(owner.api, f"{word} user:{stranger.login}") == []
+    assert found(stranger.api, word) == found(stranger.api, f"org:{owner.login}") == ["open.txt"]
+    assert "1 file " in words(anonymous.get("/search", params={"q": word}).text)
+    for name in (str(repository), f"{owner.login}/absent"):
+        answer = stranger.api.get("/search/code", params={"q": f"{word} repo:{name}"})
+        [error] = answer.json()["errors"]
+        assert error["message"] == f"There is no repository {name}, or it is private."
+
+
+def test_a_query_that_cannot_be_answered_is_explained(server, owner):
+    explained = {
+        "ab": "three characters or more",
+        "%": "three characters or more",
+        '""': "nothing between the quotes",
+        "a\0bc": "such as NUL",
+        "x" * 2000: "at most 256 characters",
+        " ".join(f"word{n}" for n in range(17)): "at most 16 terms",
+        "abc path:": "Write a value straight after path:",
+        "abc language:klingon": "no language klingon",
+        "abc repo:project": "repo:OWNER/NAME",
+        "abc org:nobody-at-all": "no user or organisation",
+    }
+    for query, explanation in explained.items():
+        assert explanation in words(owner.pages.get("/search", params={"q": query}).text)
+        answer = owner.api.get("/search/code", params={"q": query})
+        assert (answer.status_code, explanation in answer.text) == (422, True)
+    assert owner.api.get("/search/code").json()["errors"][0]["code"] == "missing"
+    assert "How to search code" in owner.pages.get("/search?type=odd&page=x").text
+    most = " ".join(f"word{n}" for n in range(16))
+    for kind in ("code", "issues", "repositories"):
+        for query in (most, '"', "***", "%_\\", "a:b", "{body}: ^x OR", "\u00a0x\u2028"):
+            assert owner.pages.get("/search", params={"q": query, "type": kind}).status_code == 200
+
+
+def test_a_search_is_bounded_in_rows_and_in_time(work, owner, repository, monkeypatch):
+    work.push_commit({f"{number}.txt": "common" for number in range(3)})
+    wait_for_index(repository)
+    query, caller = f"common repo:{repository}", Caller(owner.user)
+
+    monkeypatch.setattr(hits, "MAX_HITS", 2)
+    some = find_code(query, caller).hits
+    assert (len(some.ids), some.total, some.has_more) == (2, 3, True)
+
+    monkeypatch.setattr(hits, "SEARCH_SECONDS", 0.05)
+    endless = (
+        "(WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT 1 FROM n) SELECT MIN(i) + 1 FROM n)"
+    )
+    with pytest.raises(Invalid, match="took too long"):
+        hits.hits_of(repository.refs.extra(where=[f"{endless} = 2"]))
+    assert repository.refs.count() == 1
