@@ -4,6 +4,7 @@ from itertools import islice
 
 from django.db.models import Q
 
+from api.webhooks import notices as notices  # It declares a routine.
 from api.webhooks import organization_payloads
 from api.webhooks.models import Hook
 from api.webhooks.occasions import Named

@@ -11,6 +11,7 @@ from django.core.mail import EmailMessage
 from django.core.mail.backends.smtp import EmailBackend
 
 from forge.database import release_connection
+from forge.mail.conditions import holds
 from forge.mail.models import Message
 from forge.outbox.models import Delivery, Queue
 from forge.outbox.registry import Failed, Refused, consumer
@@ -31,6 +32,8 @@ def deliver(delivery: Delivery) -> None:
     if not settings.FORGE_EMAIL_URL:
         raise Failed("FORGE_EMAIL_URL is not set for this worker.")
     message = Message.objects.get(delivery=delivery)
+    if message.only_if and not holds(message.only_if):
+        return
     mail = EmailMessage(
         message.subject,
         from_email=settings.FORGE_EMAIL_FROM,

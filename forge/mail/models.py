@@ -11,6 +11,7 @@ class Message(models.Model):
     subject = models.TextField()
     sealed = models.BinaryField(help_text="The body and headers, which may hold a secret link.")
     key = models.TextField(blank=True, help_text="A recipient gets one mail for each key.")
+    only_if = models.JSONField(null=True, help_text="If this no longer holds, it is not sent.")
 
     class Meta:
         constraints = [

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from email.utils import formatdate, make_msgid, parseaddr
 
 from django.conf import settings
@@ -10,10 +11,27 @@ from django.core.mail import EmailMessage
 from django.core.mail.backends.base import BaseEmailBackend
 from django.db import transaction
 
+from forge.mail.conditions import Condition
 from forge.mail.consumers import deliver
 from forge.mail.models import Message
 from forge.outbox import lines
+from forge.outbox.models import Delivery, Line
+from forge.outbox.nudges import nudge_on_commit
 from forge.sealing import seal
+
+
+@dataclass(frozen=True)
+class Mail:
+    to: str
+    subject: str
+    body: str
+    headers: Mapping[str, str] = field(default_factory=dict)
+    key: str = ""
+    only_if: Condition | None = None
+
+
+def mail_domain() -> str:
+    return parseaddr(settings.FORGE_EMAIL_FROM)[1].rpartition("@")[2]
 
 
 def has_mail() -> bool:
@@ -27,26 +45,27 @@ def send_mail(
 
     A recipient who has been queued a mail with this `key` does not get a second.
     """
-    if not has_mail():
+    send_mails([Mail(to, subject, body, headers or {}, key)])
+
+
+def send_mails(mails: Sequence[Mail]) -> None:
+    """As `send_mail` for each, in one query for each recipient and a few for them all."""
+    if not (mails and has_mail()):
         return
-    # The id is made once, so that a mailbox can drop a mail that is delivered twice.
-    domain = parseaddr(settings.FORGE_EMAIL_FROM)[1].rpartition("@")[2]
-    headers = {
-        "Date": formatdate(),
-        "Message-ID": make_msgid(domain=domain),
-        "Auto-Submitted": "auto-generated",
-        **{name: _one_line(value) for name, value in (headers or {}).items()},
-    }
-    sealed = seal(json.dumps({"body": body, "headers": headers}).encode())
-    line = hashlib.sha256(to.encode()).hexdigest()[:32]  # An address may not fit in a line's key.
     with transaction.atomic():
-        lines.set_destination(lines.open_line(deliver, line), "mail")
-        if key and Message.objects.filter(recipient=to, key=key).exists():
-            return
-        [delivery] = lines.enqueue(deliver, line, [None])
-        Message.objects.create(
-            delivery=delivery, recipient=to, subject=_one_line(subject), sealed=sealed, key=key
-        )
+        # An address may not fit in a line's key. Each line is locked, so all go in one order.
+        line_of = {
+            to: lines.open_line(deliver, hashlib.sha256(to.encode()).hexdigest()[:32])
+            for to in sorted({mail.to for mail in mails})
+        }
+        Line.objects.filter(pk__in=line_of.values()).update(destination="mail")
+        keys = {mail.key for mail in mails if mail.key}
+        queued = Message.objects.filter(recipient__in=line_of, key__in=keys).exclude(key="")
+        known = set(queued.values_list("recipient", "key"))
+        new = [mail for mail in mails if (mail.to, mail.key) not in known]
+        deliveries = Delivery.objects.bulk_create(Delivery(line_id=line_of[m.to]) for m in new)
+        Message.objects.bulk_create(map(_message, new, deliveries))
+        nudge_on_commit(deliver.queue)
 
 
 class OutboxBackend(BaseEmailBackend):
@@ -59,6 +78,24 @@ class OutboxBackend(BaseEmailBackend):
                     to, str(message.subject), str(message.body), headers=message.extra_headers
                 )
         return len(email_messages)
+
+
+def _message(mail: Mail, delivery: Delivery) -> Message:
+    headers = {
+        "Date": formatdate(),
+        # The id is made once, so that a mailbox can drop a mail that is delivered twice.
+        "Message-ID": make_msgid(domain=mail_domain()),
+        "Auto-Submitted": "auto-generated",
+        **{name: _one_line(value) for name, value in mail.headers.items()},
+    }
+    return Message(
+        delivery=delivery,
+        recipient=mail.to,
+        subject=_one_line(mail.subject),
+        sealed=seal(json.dumps({"body": mail.body, "headers": headers}).encode()),
+        key=mail.key,
+        only_if=mail.only_if,
+    )
 
 
 def _one_line(text: str) -> str:

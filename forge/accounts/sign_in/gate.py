@@ -13,7 +13,10 @@ from forge.interfaces import Handler, Interface, interface_at
 from forge.refusals import refuse
 
 ENROLMENT = "/settings/two-factor"
-ALWAYS_OPEN = r"/(login|account)(/[a-z/-]+)?|/(logout|signup|setup|robots\.txt|favicon\.ico)"
+ALWAYS_OPEN = (
+    r"/(login|account)(/[a-z/-]+)?"
+    r"|/(logout|signup|setup|notifications/unsubscribe|robots\.txt|favicon\.ico)"
+)
 
 
 class GateMiddleware:

@@ -1,0 +1,58 @@
+from typing import cast
+
+from api.representations.common import JSON, api_url, timestamp
+from api.representations.repositories import full_repository, repository_url
+from repos.issues.models import Issue
+from repos.notifications.models import Level, Notification, Watch
+from repos.notifications.watching import Standing
+from repos.repositories.models import Repository
+
+
+def thread(entry: Notification) -> JSON:
+    """Its repository comes with a `fork_count`."""
+    issue, repository = cast(Issue, entry.issue), cast(Repository, entry.repository)
+    issues = f"{repository_url(repository)}/issues"
+    latest = f"comments/{entry.comment_id}" if entry.comment_id else issue.number
+    return {
+        "id": str(entry.pk),
+        "unread": entry.is_unread,
+        "reason": entry.reason,
+        "updated_at": timestamp(entry.updated_at),
+        "last_read_at": timestamp(entry.last_read_at),
+        "subject": {
+            "title": issue.title,
+            "url": f"{issues}/{issue.number}",
+            "latest_comment_url": f"{issues}/{latest}",
+            "type": "Issue",
+        },
+        "repository": full_repository(repository, vars(repository)["fork_count"]),
+        "url": _thread_url(entry),
+        "subscription_url": f"{_thread_url(entry)}/subscription",
+    }
+
+
+def thread_subscription(entry: Notification, standing: Standing) -> JSON:
+    return {
+        "subscribed": standing.reason is not None,
+        "ignored": standing.is_muted or standing.is_ignored,
+        "reason": standing.reason,
+        "created_at": timestamp(standing.since),
+        "url": f"{_thread_url(entry)}/subscription",
+        "thread_url": _thread_url(entry),
+    }
+
+
+def repository_subscription(watch: Watch) -> JSON:
+    url = repository_url(watch.repository)
+    return {
+        "subscribed": watch.level == Level.ALL,
+        "ignored": watch.level == Level.IGNORE,
+        "reason": None,
+        "created_at": timestamp(watch.since),
+        "url": f"{url}/subscription",
+        "repository_url": url,
+    }
+
+
+def _thread_url(entry: Notification) -> str:
+    return api_url(f"notifications/threads/{entry.pk}")

@@ -1,0 +1,50 @@
+from collections.abc import Callable
+from datetime import timedelta
+
+from forge.outbox.events import event_of
+from forge.outbox.models import Delivery, Event, Queue
+from forge.outbox.registry import consumer, routine
+from repos.issues.events import CommentChanged, IssueChanged, IssueEvent
+from repos.notifications import inbox, mailing, notices
+from repos.notifications.news import News
+from repos.notifications.watching import watch_new
+from repos.repositories.events import RepositoryCreated, aggregate_of
+from repos.repositories.models import Repository
+
+KINDS = [IssueChanged.kind, CommentChanged.kind]
+
+routine(every=timedelta(hours=1))(inbox.remove_old)
+routine(every=timedelta(hours=1))(notices.warn_of_tokens)
+
+
+@consumer("watching", queue=Queue.CORE, on=[RepositoryCreated.kind])
+def start_watching(delivery: Delivery) -> None:
+    event = event_of(delivery, RepositoryCreated)
+    if repository := Repository.objects.filter(pk=event.repository_id).first():
+        watch_new(repository, event.actor_id, delivery.stored_event.created_at)
+
+
+@consumer("inbox", queue=Queue.CORE, on=KINDS)
+def fill_inboxes(delivery: Delivery) -> None:
+    _tell(delivery, inbox.post_news)
+
+
+@consumer("notification-mail", queue=Queue.OUTBOUND, on=KINDS)
+def queue_mail(delivery: Delivery) -> None:
+    _tell(delivery, mailing.mail_news)
+
+
+def notify(event: Event) -> None:
+    """Do now what the two consumers will do, outside any transaction. Nobody is told twice."""
+    _tell(Delivery(event=event), inbox.post_news, mailing.mail_news)
+
+
+def _tell(delivery: Delivery, *ways: Callable[[News], None]) -> None:
+    if (news := News.of(event_of(delivery, IssueEvent), delivery.stored_event)) is None:
+        return
+    # Lines do not wait for each other, so a first issue may overtake its repository's making.
+    line = f"{start_watching.name} {aggregate_of(news.issue.repository_id)}"
+    for overtaken in Delivery.objects.filter(line=line, state=Delivery.State.PENDING):
+        start_watching.handle(overtaken)
+    for way in ways:
+        way(news)

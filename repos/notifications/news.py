@@ -1,0 +1,105 @@
+"""Turns an issue's event into news: whom it subscribes, and whom it is told to."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Self
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from forge.accounts.models import User
+from forge.outbox.models import Event
+from repos.issues.events import CommentChanged, IssueChanged, IssueEvent
+from repos.issues.models import Issue
+from repos.notifications.access import people_to_tell
+from repos.notifications.models import Audience, Level, Reason, Subscription
+
+PEOPLE_FOR_EACH_TRANSACTION = 100
+
+# The actions that every subscriber hears of, and how each subscribes whoever acted.
+FOR_EVERYONE = {
+    "opened": Reason.AUTHOR,
+    "created": Reason.COMMENT,
+    "closed": Reason.STATE_CHANGE,
+    "reopened": Reason.STATE_CHANGE,
+}
+
+Recipients = dict[int, Reason]
+
+
+@dataclass(frozen=True)
+class News:
+    event: IssueEvent
+    stored: Event
+    issue: Issue
+
+    @classmethod
+    def of(cls, event: IssueEvent, stored: Event) -> Self | None:
+        """None if the event is for nobody, as a new label is, or if its issue has been purged."""
+        if event.action not in FOR_EVERYONE and not _addressed(event):
+            return None
+        issues = Issue.objects.select_related("repository__owner").defer("body")
+        issue = issues.filter(pk=event.issue_id).first()
+        return cls(event, stored, issue) if issue else None
+
+    @property
+    def moment(self) -> datetime:
+        return self.stored.created_at
+
+    @property
+    def comment_id(self) -> int | None:
+        return self.event.comment["id"] if isinstance(self.event, CommentChanged) else None
+
+    def recipients(self) -> Iterator[Recipients]:
+        """Yield them in batches. The inbox and the mail each call this, and either may be first."""
+        self._subscribe_participants()
+        addressed, people, last = _addressed(self.event), self._interested().order_by("pk"), 0
+        ids = people.values_list("pk", flat=True)
+        while batch := list(ids.filter(pk__gt=last)[:PEOPLE_FOR_EACH_TRANSACTION]):
+            subscriptions = self.issue.subscriptions.filter(user__in=batch, since__lte=self.moment)
+            reasons = {**dict(subscriptions.values_list("user", "reason")), **addressed}
+            yield {pk: Reason(reasons.get(pk, Reason.SUBSCRIBED)) for pk in batch}
+            last = batch[-1]
+
+    def _readers(self) -> QuerySet[User]:
+        return people_to_tell(Audience.READERS, self.issue.repository)
+
+    def _interested(self) -> QuerySet[User]:
+        """A consumer may be behind, and someone who has come since is not told of the past."""
+        watches, subscriptions = self.issue.repository.watches, self.issue.subscriptions
+        wanted = Q(pk__in=list(_addressed(self.event)))
+        if self.event.action in FOR_EVERYONE:
+            watching = watches.filter(level=Level.ALL, since__lte=self.moment).values("user")
+            subscribed = subscriptions.filter(since__lte=self.moment).values("user")
+            muted = subscriptions.filter(is_muted=True).values("user")
+            wanted |= (Q(pk__in=watching) | Q(pk__in=subscribed)) & ~Q(pk__in=muted)
+        ignoring = watches.filter(level=Level.IGNORE).values("user")
+        people = self._readers().filter(wanted)
+        return people.exclude(pk__in=ignoring).exclude(pk=self.event.actor_id)
+
+    def _subscribe_participants(self) -> None:
+        reasons, actor_id = _addressed(self.event), self.event.actor_id
+        if own := FOR_EVERYONE.get(self.event.action):
+            reasons[actor_id] = own
+        readers = self._readers().filter(pk__in=list(reasons)).order_by("pk")
+        new = [
+            Subscription(issue=self.issue, user_id=pk, reason=reasons[pk], since=self.moment)
+            for pk in readers.values_list("pk", flat=True)
+        ]
+        earlier = self.issue.subscriptions.filter(since__lt=self.moment)
+        with transaction.atomic():
+            Subscription.objects.bulk_create(new, ignore_conflicts=True)
+            for reason in (Reason.MENTION, Reason.ASSIGN):
+                users = [each.user_id for each in new if each.reason == reason]
+                earlier.filter(user__in=users).update(reason=reason)
+            if own == Reason.COMMENT:
+                muted = earlier.filter(user=actor_id, is_muted=True)
+                muted.update(is_muted=False, reason=own, since=self.moment)
+
+
+def _addressed(event: IssueEvent) -> Recipients:
+    """Those who are told even if they have muted the issue."""
+    if isinstance(event, IssueChanged) and event.action == "assigned":
+        return {event.details["assignee_id"]: Reason.ASSIGN}
+    return dict.fromkeys(event.mentioned, Reason.MENTION)

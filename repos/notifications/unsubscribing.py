@@ -1,0 +1,44 @@
+"""The link at the foot of a mail. Its key can do nothing but stop such mail, and never expires."""
+
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.core.signing import BadSignature, Signer
+
+from forge.accounts.models import User
+from forge.errors import NotFound
+from repos.issues.models import Issue
+from repos.notifications.watching import set_subscribed, set_wants_mail
+
+SALT = "notifications.unsubscribe"
+
+
+@dataclass(frozen=True)
+class Wish:
+    user_id: int
+    issue_id: int  # 0 stands for all mail.
+
+
+def link_for(user_id: int, issue: Issue | None = None) -> str:
+    key = Signer(salt=SALT, sep=".").sign(f"{user_id}-{issue.pk if issue else 0}")
+    return f"{settings.FORGE_URL}/notifications/unsubscribe?key={key}"
+
+
+def wish_in(key: str) -> Wish:
+    try:
+        return Wish(*map(int, Signer(salt=SALT, sep=".").unsign(key.strip()).split("-")))
+    except BadSignature:
+        raise NotFound(
+            "This link is cut short or not from this site. Copy all of it from the mail, "
+            "or turn mail off in your settings."
+        ) from None
+
+
+def unsubscribe(wish: Wish) -> None:
+    """The outcome looks the same whether or not the issue is still there."""
+    if (user := User.objects.filter(pk=wish.user_id).first()) is None:
+        return
+    if not wish.issue_id:
+        set_wants_mail(user, False)
+    elif issue := Issue.objects.filter(pk=wish.issue_id).first():
+        set_subscribed(user, issue, False)

@@ -1,0 +1,98 @@
+"""What a person chooses to be told of: repositories, single issues, and whether by mail too."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import Exists, QuerySet, Subquery
+from django.utils import timezone
+
+from forge.accounts.models import User
+from repos.issues.models import Issue
+from repos.notifications.access import readers_of
+from repos.notifications.models import Level, Preference, Reason, Subscription, Watch
+from repos.repositories.models import Repository
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Whether someone is told of an issue's news. If they are, there is a reason."""
+
+    reason: Reason | None = None
+    is_muted: bool = False
+    is_ignored: bool = False
+    since: datetime | None = None
+
+
+@transaction.atomic
+def set_watch(user: User, repository: Repository, level: Level) -> Watch:
+    watch, _ = repository.watches.get_or_create(user=user, defaults={"level": level})
+    if watch.level != level:
+        watch.level, watch.since = level, timezone.now()
+        watch.save()
+    return watch
+
+
+def watch_new(repository: Repository, maker_id: int, moment: datetime) -> None:
+    """Its maker watches it, and so does a user for whom it was made. A choice of theirs stays."""
+    users = User.objects.filter(pk__in=[maker_id, repository.owner_id], is_bot=False)
+    Watch.objects.bulk_create(
+        [
+            Watch(repository=repository, user=user, level=Level.ALL, since=moment)
+            for user in users.order_by("pk")
+        ],
+        ignore_conflicts=True,
+    )
+
+
+@transaction.atomic
+def set_subscribed(user: User, issue: Issue, is_subscribed: bool) -> None:
+    """Not to be subscribed is to mute the issue, also for someone who watches its repository."""
+    subscription, _ = issue.subscriptions.get_or_create(
+        user=user, defaults={"reason": Reason.MANUAL, "is_muted": not is_subscribed}
+    )
+    if subscription.is_muted or not is_subscribed:
+        subscription.is_muted, subscription.since = not is_subscribed, timezone.now()
+        subscription.save(update_fields=["is_muted", "since"])
+
+
+def set_wants_mail(user: User, wants_mail: bool) -> None:
+    Preference.objects.update_or_create(user=user, defaults={"wants_mail": wants_mail})
+
+
+def wants_mail(user: User) -> bool:
+    return not Preference.objects.filter(user=user, wants_mail=False).exists()
+
+
+def level_of(user: User, repository: Repository) -> Level:
+    watch = repository.watches.filter(user=user).first()
+    return Level(watch.level) if watch else Level.PARTICIPATING
+
+
+def watchers_of(repository: Repository) -> QuerySet[User]:
+    watching = repository.watches.filter(level=Level.ALL)
+    return readers_of(repository).filter(pk__in=watching.values("user"))
+
+
+def standing_in(user: User, issue: Issue) -> Standing:
+    """This takes one query. It counts a post at once, though a consumer subscribes its author."""
+    watch = Watch.objects.filter(user=user, repository=issue.repository_id)
+    subscription = Subscription.objects.filter(user=user, issue=issue)
+    level, reason, is_muted, since, has_commented = (
+        User.objects.filter(pk=user.pk)
+        .values_list(
+            Subquery(watch.values("level")),
+            *(Subquery(subscription.values(name)) for name in ("reason", "is_muted", "since")),
+            Exists(issue.comments.filter(author=user)),
+        )
+        .get()
+    )
+    if level == Level.IGNORE or is_muted:
+        return Standing(None, bool(is_muted), level == Level.IGNORE, since)
+    if reason:
+        return Standing(Reason(reason), since=since)
+    if issue.author_id == user.pk:
+        return Standing(Reason.AUTHOR)
+    if has_commented:
+        return Standing(Reason.COMMENT)
+    return Standing(Reason.SUBSCRIBED if level == Level.ALL else None)
