@@ -234,10 +234,11 @@ ROOT_URLCONF = "forge.urls"
 
 # Paths that git's client calls, and all those that the git pool serves.
 GIT_CLIENT_PATHS = r"/(?!api/)[^/]+/[^/]+/(info/refs|git-upload-pack|git-receive-pack)"
-GIT_POOL_PATHS = rf"{GIT_CLIENT_PATHS}|/(?!api/)[^/]+/[^/]+/(raw|archive)/[\s\S]*"
+GIT_POOL_PATHS = rf"{GIT_CLIENT_PATHS}|/(?!api/)[^/]+/[^/]+/(raw|archive)/[\s\S]*|/attachments/.*"
 # Paths whose body may carry a file.
 FILE_BODY_PATHS = (
     r"/[^/]+/[^/]+/(upload|edit|new)/[\s\S]*|/api/v3/repos/[^/]+/[^/]+/contents/[\s\S]*"
+    r"|/[^/]+/[^/]+/issues/(new|attach|preview|[0-9]+/(comments|edit)|comments/[0-9]+/edit)"
 )
 
 # Each raises SetupError when something that a command relies on is missing.

@@ -13,6 +13,9 @@ IMAGE_TYPES = {
     ".webp": "image/webp",
 }
 
+# An SVG image is a document too, and must not run as one of this site's pages.
+INERT = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox"}
+
 
 def image_type(name: str) -> str | None:
     return IMAGE_TYPES.get(PurePosixPath(name).suffix.lower())

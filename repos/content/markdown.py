@@ -19,6 +19,7 @@ ATTRIBUTES = {
     "a": {"href", "name"},
     "details": {"open"},
     "input": {"checked"},
+    "li": {"data-sourcepos"},
     "pre": {"lang"},
 }
 # Within an attribute a quote is escaped, so in sanitised HTML this matches only a real element.
@@ -29,13 +30,15 @@ HEADING_LINK = re.compile(r'(<a href="#[^"<>]*" rel="[a-z ]*")(></a></h[1-6]>)')
 Resolve = Callable[[str, bool], str]
 
 
-def render(text: str, resolve: Resolve) -> SafeString:
+def render(text: str, resolve: Resolve, *, is_comment: bool = False) -> SafeString:
+    """In a comment each line feed breaks the line, and each list item says where it stands."""
     extensions = comrak.ExtensionOptions()
     for name in ("autolink", "footnotes", "shortcodes", "strikethrough", "table", "tasklist"):
         setattr(extensions, name, True)
     extensions.header_id_prefix = ""
     options = comrak.RenderOptions()
     options.github_pre_lang = True
+    options.hardbreaks = options.sourcepos = is_comment
     options.unsafe_ = True  # Raw HTML passes here, and is sanitised below with the rest.
 
     def rewrite(tag: str, attribute: str, value: str) -> str:

@@ -42,3 +42,13 @@ def changes(git: Git, commits: Collection[Commit], *, limit: int) -> dict[str, l
             elif (path := next(fields)) and len(changed) < limit:
                 changed.append(Change(field, path))
     return found
+
+
+def matching(
+    git: Git, pattern: str, tips: Iterable[str], *, beyond: Iterable[str], limit: int
+) -> list[str]:
+    """Return the last new commits whose message matches an extended pattern, parents first."""
+    revisions = "".join([*(f"{tip}\n" for tip in tips), *(f"^{each}\n" for each in beyond)])
+    options = ("--date-order", "--reverse", f"--max-count={limit}", "--ignore-missing", "--stdin")
+    found = git.run("rev-list", "-E", f"--grep={pattern}", *options, stdin=revisions.encode())
+    return found.decode().split()

@@ -17,7 +17,7 @@ MAX_TARGETS = 1000
 
 
 def issues_named(
-    caller: Caller, repository: Repository, targets: Collection[Target]
+    caller: Caller, repository: Repository | None, targets: Collection[Target]
 ) -> dict[Target, Issue]:
     """An issue that the caller may not read is left out, just like one that does not exist."""
     numbers: dict[str, list[int]] = {}
@@ -33,7 +33,7 @@ def issues_named(
         readable_issues(caller).filter(wanted).select_related("repository__owner").defer("body")
     ):
         found[Target(issue.repository.full_name.lower(), issue.number)] = issue
-        if issue.repository_id == repository.pk:
+        if repository and issue.repository_id == repository.pk:
             found[Target("", issue.number)] = issue
     return {target: found[target] for target in targets if target in found}
 
@@ -41,7 +41,8 @@ def issues_named(
 def note_references(issue: Issue, text: str, *, actor: User, before: str = "") -> list[int]:
     """Mark the issues that a text names, and return the users whom it names for the first time."""
     now, earlier = (
-        References.in_html(markdown.render(each, lambda link, _: link)) for each in (text, before)
+        References.in_html(markdown.render(each, lambda link, _: link, is_comment=True))
+        for each in (text, before)
     )
     targets = [target for target in now.issues if target not in earlier.issues]
     named = set(issues_named(Caller(actor), issue.repository, targets).values()) - {issue}

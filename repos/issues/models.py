@@ -1,16 +1,18 @@
 import uuid
 from pathlib import Path
 
-from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
 from forge.accounts.models import User
+from repos.git.layout import own_file
 from repos.repositories.models import Repository
 
 MAX_TITLE_LENGTH = 256
 MAX_BODY_LENGTH = 65536
 MAX_LABEL_LENGTH = 50
+# Past this many, a comment's address also helps to find its page of the timeline.
+COMMENTS_ON_FIRST_PAGE = 50
 
 
 class State(models.TextChoices):
@@ -135,7 +137,8 @@ class Comment(Post):
         return f"{self.author} on {self.issue}"
 
     def get_absolute_url(self) -> str:
-        return f"{self.issue.get_absolute_url()}#issuecomment-{self.pk}"
+        page = f"?comment={self.pk}" if self.issue.comment_count > COMMENTS_ON_FIRST_PAGE else ""
+        return f"{self.issue.get_absolute_url()}{page}#issuecomment-{self.pk}"
 
 
 class Revision(models.Model):
@@ -196,8 +199,5 @@ class Attachment(models.Model):
 
     @property
     def path(self) -> Path:
-        return attachments_of(self.repository) / self.pk.hex
-
-
-def attachments_of(repository: Repository) -> Path:
-    return settings.FORGE_DATA_DIR / "attachments" / repository.storage_id.hex
+        """It lies with its repository's files, and so is backed up and purged with them."""
+        return own_file(self.repository.git, "attachments") / self.pk.hex

@@ -1,3 +1,40 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
-urlpatterns: list[URLPattern] = []
+from repos.issues.views import conversation, editing, lists, opening, planning, sidebar, writing
+from repos.repositories.urls import REPOSITORY
+
+ISSUE = "issues/<int:number>"
+COMMENT = "issues/comments/<int:comment_id>"
+
+for_a_text = [
+    path("edit", editing.edit),
+    path("tick", editing.tick),
+    path("edits", editing.revisions),
+]
+
+pages = [
+    path("issues", lists.issues),
+    path("issues/new", opening.new),
+    path("issues/new/choose", opening.choose),
+    path("issues/preview", writing.preview),
+    path("issues/attach", writing.upload),
+    path(ISSUE, conversation.issue_page),
+    path(f"{ISSUE}/comments", conversation.comment),
+    path(f"{ISSUE}/triage", sidebar.triage),
+    path(f"{ISSUE}/lock", sidebar.lock),
+    path(f"{ISSUE}/", include(for_a_text)),
+    path(f"{COMMENT}/", include(for_a_text)),
+    path(f"{COMMENT}/delete", editing.delete),
+    path("labels", planning.labels),
+    path("labels/<rest:label>", lists.with_label),
+    path("label/<int:label_id>/edit", planning.label),
+    path("milestones", planning.milestones),
+    path("milestone/<int:number>", lists.in_milestone),
+    path("milestone/<int:number>/edit", planning.milestone),
+]
+
+urlpatterns = [
+    path("issues", lists.mine),
+    path("attachments/<uuid:key>", writing.download),
+    path(f"{REPOSITORY}/", include(pages)),
+]

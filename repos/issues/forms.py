@@ -1,0 +1,39 @@
+from typing import Any
+
+from django import forms
+
+from forge.forms import Form
+
+
+def _text_area(label: str) -> forms.CharField:
+    widget = forms.Textarea({"rows": 7, "aria-label": label, "placeholder": "Write in Markdown"})
+    return forms.CharField(label=label, strip=False, required=False, widget=widget)
+
+
+class CommentForm(Form):
+    body = _text_area("Comment")
+    version = forms.IntegerField(required=False, widget=forms.HiddenInput)
+
+
+class IssueForm(CommentForm):
+    title = forms.CharField(widget=forms.TextInput({"autofocus": True, "autocomplete": "off"}))
+    body = _text_area("Description")
+
+
+class LabelForm(Form):
+    name = forms.CharField()
+    description = forms.CharField(required=False)
+    color = forms.CharField(label="Colour", initial="#1f9e8e", widget=forms.ColorInput)
+
+    @property
+    def values(self) -> dict[str, Any]:
+        values = dict(self.cleaned_data)
+        return {"colour": values.pop("color"), **values}
+
+
+class MilestoneForm(Form):
+    title = forms.CharField()
+    due_on = forms.DateField(
+        label="Due on", required=False, widget=forms.DateInput({"type": "date"}, "%Y-%m-%d")
+    )
+    description = forms.CharField(required=False, widget=forms.Textarea({"rows": 4}))

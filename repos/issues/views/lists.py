@@ -1,0 +1,120 @@
+"""Lists of issues: a repository's, and someone's own."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+from django.core.paginator import Paginator
+from django.db.models import Count, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_safe
+
+from forge.accounts.callers import caller_of
+from forge.errors import Invalid
+from repos.issues.access import Rights, assignable_in, readable_issues
+from repos.issues.filters import filter_issues
+from repos.issues.labels import find_label
+from repos.issues.milestones import find_milestone
+from repos.issues.models import Issue, State
+from repos.issues.queries import for_listing
+from repos.issues.terms import Term, quoted, split_query
+from repos.issues.views.base import show, with_rights
+
+PAGE_SIZE = 25
+MAX_IN_MENU = 100
+SORTS = {
+    "Newest": "created-desc",
+    "Oldest": "created-asc",
+    "Last updated": "updated-desc",
+    "Most comments": "comments-desc",
+}
+
+
+@require_safe
+@with_rights
+def issues(request: HttpRequest, rights: Rights) -> HttpResponse:
+    repository = rights.repository
+    context = _listing(request, repository.issues.all(), "is:open")
+    terms = context.get("terms", [])
+    people = assignable_in(repository).order_by("login") if rights.can_manage else ()
+    names = {
+        "label": [label.name for label in repository.labels.all()[:MAX_IN_MENU]],
+        "milestone": [
+            m.title
+            for m in repository.milestones.filter(closed_at=None).order_by("key")[:MAX_IN_MENU]
+        ],
+        "assignee": [user.login for user in people[:MAX_IN_MENU]],
+    }
+    context["menus"] = {
+        qualifier.title(): [(name, _with(terms, qualifier, quoted(name))) for name in choices]
+        for qualifier, choices in names.items()
+        if choices
+    } | context.get("menus", {})
+    return show(request, rights, "list", context)
+
+
+@require_safe
+def mine(request: HttpRequest) -> HttpResponse:
+    (caller := caller_of(request)).require()
+    context = _listing(request, readable_issues(caller), "is:open involves:@me")
+    return render(request, "issues/mine.html", {**context, "show_repository": True})
+
+
+@require_safe
+@with_rights
+def with_label(request: HttpRequest, rights: Rights, label: str) -> HttpResponse:
+    return _go_to(rights, f"label:{quoted(find_label(rights.repository, label).name)}")
+
+
+@require_safe
+@with_rights
+def in_milestone(request: HttpRequest, rights: Rights, number: int) -> HttpResponse:
+    return _go_to(rights, f"milestone:{quoted(find_milestone(rights.repository, number).title)}")
+
+
+def _go_to(rights: Rights, term: str) -> HttpResponse:
+    query = urlencode({"q": f"is:open {term}"})
+    return redirect(f"{rights.repository.get_absolute_url()}/issues?{query}")
+
+
+def _listing(request: HttpRequest, rows: QuerySet[Issue], usual: str) -> dict[str, Any]:
+    caller, query = caller_of(request), request.GET.get("q", usual)
+    try:
+        terms = split_query(query)
+        found = filter_issues(rows, query, caller)
+    except Invalid as error:
+        return {"query": query, "problem": error.message}
+    states = [
+        t
+        for t in terms
+        if t.qualifier in ("is", "state") and t.typed.lower() in State.values and not t.is_negated
+    ]
+    rest = [term for term in terms if term not in states]
+    in_any_state = filter_issues(rows, " ".join(map(str, rest)), caller)
+    counts = dict(in_any_state.order_by().values_list("state").annotate(Count("pk")))
+    wanted = {term.typed.lower() for term in states}
+    paginator = Paginator(for_listing(found.defer("body")), PAGE_SIZE)
+    # The counts of the two tabs already say how many there are.
+    vars(paginator)["count"] = sum(n for state, n in counts.items() if wanted <= {state})
+    return {
+        "query": query,
+        "terms": terms,
+        "is_usual": query == usual,
+        "page": paginator.get_page(request.GET.get("page")),
+        "tabs": [
+            (state, counts.get(state, 0), _url([Term("is", state), *rest]), state in wanted)
+            for state in State.values
+        ],
+        "menus": {"Sort": [(name, _with(terms, "sort", way)) for name, way in SORTS.items()]},
+    }
+
+
+def _with(terms: list[Term], qualifier: str, typed: str) -> str:
+    """A further label narrows the list. Any other filter takes the place of its like."""
+    new = Term(qualifier, typed)
+    kept = [t for t in terms if t != new and (t.qualifier != qualifier or qualifier == "label")]
+    return _url([*kept, new])
+
+
+def _url(terms: list[Term]) -> str:
+    return "?" + urlencode({"q": " ".join(map(str, terms))})

@@ -1,0 +1,89 @@
+"""The pages of labels and milestones."""
+
+from django.db.models import Count, F, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from forge.forms import errors_on
+from forge.paging import page_of
+from repos.issues.access import Rights
+from repos.issues.forms import LabelForm, MilestoneForm
+from repos.issues.labels import add_usual_labels, create_label, delete_label, edit_label
+from repos.issues.milestones import (
+    create_milestone,
+    delete_milestone,
+    edit_milestone,
+    find_milestone,
+    with_counts,
+)
+from repos.issues.models import State
+from repos.issues.views.base import show, with_rights
+
+
+@with_rights
+def labels(request: HttpRequest, rights: Rights) -> HttpResponse:
+    form = LabelForm(request.POST if request.method == "POST" else None)
+    if form.is_bound:
+        actor = rights.require_manage()
+        if "usual" in request.POST:
+            add_usual_labels(rights.repository, actor=actor)
+            return _back(rights, "labels")
+        if form.is_valid():
+            with errors_on(form):
+                create_label(rights.repository, actor=actor, **form.values)
+                return _back(rights, "labels")
+    rows = rights.repository.labels.annotate(
+        open_count=Count("issues", filter=Q(issues__state=State.OPEN))
+    )
+    return show(
+        request, rights, "labels", {"form": form, "page": page_of(request, rows.order_by("key"))}
+    )
+
+
+@with_rights
+def label(request: HttpRequest, rights: Rights, label_id: int) -> HttpResponse:
+    actor, row = rights.require_manage(), get_object_or_404(rights.repository.labels, pk=label_id)
+    if "delete" in request.POST:
+        delete_label(row, actor=actor)
+        return _back(rights, "labels")
+    form = LabelForm(request.POST or None, initial={**vars(row), "color": f"#{row.colour}"})
+    if form.is_valid():
+        with errors_on(form):
+            edit_label(row, actor=actor, **form.values)
+            return _back(rights, "labels")
+    return show(request, rights, "plan", {"form": form, "noun": "label"})
+
+
+@with_rights
+def milestones(request: HttpRequest, rights: Rights) -> HttpResponse:
+    form = MilestoneForm(request.POST if request.method == "POST" else None)
+    if form.is_bound:
+        actor = rights.require_manage()
+        if form.is_valid():
+            with errors_on(form):
+                create_milestone(rights.repository, actor=actor, **form.cleaned_data)
+                return _back(rights, "milestones")
+    order = (F("closed_at").desc(nulls_first=True), F("due_on").asc(nulls_last=True), "number")
+    page = page_of(request, with_counts(rights.repository.milestones.order_by(*order)))
+    return show(request, rights, "milestones", {"form": form, "page": page})
+
+
+@with_rights
+def milestone(request: HttpRequest, rights: Rights, number: int) -> HttpResponse:
+    actor, row = rights.require_manage(), find_milestone(rights.repository, number)
+    if "delete" in request.POST:
+        delete_milestone(row, actor=actor)
+        return _back(rights, "milestones")
+    if request.POST.get("state") in State.values:
+        edit_milestone(row, actor=actor, state=State(request.POST["state"]))
+        return _back(rights, "milestones")
+    form = MilestoneForm(request.POST or None, initial=vars(row))
+    if form.is_valid():
+        with errors_on(form):
+            edit_milestone(row, actor=actor, **form.cleaned_data)
+            return _back(rights, "milestones")
+    return show(request, rights, "plan", {"form": form, "noun": "milestone"})
+
+
+def _back(rights: Rights, page: str) -> HttpResponse:
+    return redirect(f"{rights.repository.get_absolute_url()}/{page}")
