@@ -23,13 +23,14 @@ document.addEventListener("keydown", (event) => event.key === "Escape" && closeM
 // A menu with a search box is ready to be typed in.
 document.addEventListener("toggle", ({ target }) => target.open && target.matches(".menu") && target.querySelector("[type=search]")?.focus(), true);
 
-// One key follows a link, as on GitHub: t finds a file, y is the permalink, b blames, e edits.
+// One key follows a link or goes to a field, as on GitHub.
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, textarea, select")) return;
-  const link = document.querySelector(`a[data-key="${CSS.escape(event.key)}"]`);
-  if (link) {
+  const control = document.querySelector(`[data-key="${CSS.escape(event.key)}"]`);
+  if (control) {
     event.preventDefault();
-    link.click();
+    control.focus();
+    control.click();
   }
 });
 
@@ -84,4 +85,30 @@ showChosenLines()?.scrollIntoView();
 // A fragment that fails says so, and leaves the page as it is.
 for (const failure of ["htmx:responseError", "htmx:sendError"]) {
   document.addEventListener(failure, () => (document.getElementById("trouble").hidden = false));
+}
+
+// A file that is pasted, dropped or chosen is uploaded at once, and linked where the cursor is.
+for (const writer of document.querySelectorAll("[data-attach]")) {
+  const [text, chooser, problem] = ["textarea", "[type=file]", "[data-problem]"].map((part) => writer.querySelector(part));
+  async function attach(event, files) {
+    if (!files.length) return;
+    event.preventDefault();
+    const body = new FormData();
+    body.append("csrfmiddlewaretoken", writer.querySelector("[name=csrfmiddlewaretoken]").value);
+    for (const file of files) body.append("files", file);
+    chooser.value = "";
+    text.setCustomValidity("Wait for the upload to end.");
+    const answer = await fetch(writer.dataset.attach, { method: "POST", body })
+      .then((response) => response.json())
+      .catch(() => ({ message: "The upload failed. A file may hold up to 25 MiB." }));
+    text.setCustomValidity("");
+    problem.hidden = !answer.message;
+    problem.textContent = answer.message ?? "";
+    if (answer.markdown) text.setRangeText(`\n${answer.markdown}\n`, text.selectionEnd, text.selectionEnd, "end");
+  }
+  chooser.addEventListener("change", (event) => attach(event, [...chooser.files]));
+  text.addEventListener("drop", (event) => attach(event, event.dataTransfer.files));
+  // A spreadsheet's cells come as text and as a picture, and the text is what is meant.
+  text.addEventListener("paste", (event) => event.clipboardData.types.includes("text/plain") || attach(event, event.clipboardData.files));
+  text.addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && text.form.requestSubmit());
 }

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from allauth.account.models import EmailAddress
 
+from forge.accounts.actions import PLACEHOLDER_DOMAIN
 from forge.accounts.models import User
 from forge.errors import NotFound
 from repos.content.cache import by_id
@@ -29,6 +30,11 @@ class Accounts:
             for at in range(0, len(wanted), ADDRESSES_FOR_EACH_QUERY)
             for address in verified.filter(email__in=wanted[at : at + ADDRESSES_FOR_EACH_QUERY])
         }
+        # An account without a verified address, such as a bot's, commits under a stand-in.
+        if stand_ins := [each for each in wanted if each.endswith(f"@{PLACEHOLDER_DOMAIN}")]:
+            logins = [each.partition("@")[0] for each in stand_ins[:ADDRESSES_FOR_EACH_QUERY]]
+            users = User.objects.filter(login__lower__in=logins)
+            self._by_address.update({_stand_in(user.login): user for user in users})
 
     def of(self, identity: Identity) -> User | None:
         return self._by_address.get(identity.email.lower())
@@ -74,7 +80,8 @@ def spellings_of(author: str) -> tuple[str, ...]:
     if not (author := " ".join(author.replace("\0", " ").split())):
         return ()
     theirs = EmailAddress.objects.filter(verified=True, user__login__lower=author.lower())
-    return tuple(f"<{address.email}>" for address in theirs.order_by("pk")) or (author,)
+    addresses = [address.email for address in theirs.order_by("pk")]
+    return tuple(f"<{each}>" for each in (*addresses, _stand_in(author))) if addresses else (author,)
 
 
 def compare(repository: Repository, base: str, head: str) -> Comparison:
@@ -112,6 +119,10 @@ def divergences(repository: Repository, base: str, tips: list[str]) -> list[log.
 @by_id
 def _merge_base(repository: Repository, one: str, other: str) -> str | None:
     return log.merge_base(repository.git, one, other)
+
+
+def _stand_in(login: str) -> str:
+    return f"{login.lower()}@{PLACEHOLDER_DOMAIN}"
 
 
 def _abridged(commit: Commit) -> Commit:

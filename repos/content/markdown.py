@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from html import unescape
+from html import escape, unescape
 
 import comrak
 import nh3
@@ -26,12 +26,21 @@ ATTRIBUTES = {
 CODE_BLOCK = re.compile(r'<pre lang="([^"<>]*)" tabindex="0"><code>([^<]*)</code></pre>')
 HEADING_LINK = re.compile(r'(<a href="#[^"<>]*" rel="[a-z ]*")(></a></h[1-6]>)')
 
+# The parsers take time that grows with the square of each of these.
+MAX_TAGS = 10_000
+MAX_MISSING_CELLS = 10_000
+TOO_DEEP = re.compile(r"^(?:[ \t]*+(?:>|[-+*][ \t]|[0-9]{1,9}[.)][ \t])){100}", re.MULTILINE)
+TABLE_RULE = re.compile(r"[ \t>|:]*+-[ \t|:-]*+")
+
 # Given a relative link, and whether it is an image's, returns where it leads.
 Resolve = Callable[[str, bool], str]
 
 
 def render(text: str, resolve: Resolve, *, is_comment: bool = False) -> SafeString:
     """In a comment each line feed breaks the line, and each list item says where it stands."""
+    if _is_too_intricate(text.replace("\r\n", "\n").replace("\r", "\n")):
+        note = "<p><em>This is too intricate to render, and is shown as it was written.</em></p>"
+        return mark_safe(f'{note}<pre tabindex="0">{escape(text)}</pre>')
     extensions = comrak.ExtensionOptions()
     for name in ("autolink", "footnotes", "shortcodes", "strikethrough", "table", "tasklist"):
         setattr(extensions, name, True)
@@ -65,6 +74,18 @@ def render(text: str, resolve: Resolve, *, is_comment: bool = False) -> SafeStri
     html = HEADING_LINK.sub(r'\1 class="anchor" aria-label="Link to this heading"\2', html)
     budget = highlighting.Budget()
     return mark_safe(CODE_BLOCK.sub(lambda block: _in_colour(block, budget), html))
+
+
+def _is_too_intricate(text: str) -> bool:
+    columns = missing_cells = 0
+    for line in text.split("\n"):
+        missing_cells += max(0, columns - line.count("|") + line.count("\\|"))
+        if not line.strip(" \t"):
+            columns = 0
+        elif TABLE_RULE.fullmatch(line):
+            columns = max(columns, line.count("|") - 2)
+    tags = len(re.findall("<[a-zA-Z]", text))
+    return missing_cells > MAX_MISSING_CELLS or tags > MAX_TAGS or bool(TOO_DEEP.search(text))
 
 
 def _in_colour(block: re.Match[str], budget: highlighting.Budget) -> str:

@@ -18,7 +18,7 @@ MAX_BYTES = 25 << 20
 MAX_FILES = 20
 
 
-def attach(repository: Repository, files: Sequence[UploadedFile], *, actor: User) -> str:
+def attach(repository: Repository, files: Sequence[UploadedFile[bytes]], *, actor: User) -> str:
     """Store the files, and return the Markdown that shows or links to them."""
     if len(files) > MAX_FILES:
         raise Invalid("files", f"Attach at most {MAX_FILES} files at once.")
@@ -28,7 +28,7 @@ def attach(repository: Repository, files: Sequence[UploadedFile], *, actor: User
     return "\n".join(_markdown(_store(repository, file, actor)) for file in files)
 
 
-def _store(repository: Repository, file: UploadedFile, actor: User) -> Attachment:
+def _store(repository: Repository, file: UploadedFile[bytes], actor: User) -> Attachment:
     name = "".join(filter(str.isprintable, file.name or "")) or "file"
     attachment = Attachment(repository=repository, uploader=actor, name=name, size=file.size or 0)
     # The file comes first. A crash then leaves one that nothing names, and never a broken link.

@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from repos.issues.views import conversation, editing, lists, opening, planning, sidebar, writing
 from repos.repositories.urls import REPOSITORY
@@ -12,7 +12,7 @@ for_a_text = [
     path("edits", editing.revisions),
 ]
 
-pages = [
+pages: list[URLPattern | URLResolver] = [
     path("issues", lists.issues),
     path("issues/new", opening.new),
     path("issues/new/choose", opening.choose),

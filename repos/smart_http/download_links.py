@@ -12,6 +12,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.utils.encoding import repercent_broken_unicode
 
 from forge.accounts.callers import Caller
+from forge.accounts.token_limits import as_limited
 from forge.accounts.models import Token
 from forge.errors import Forbidden
 from forge.interfaces import Handler, Interface, interface_at
@@ -53,7 +54,9 @@ def is_link(request: HttpRequest) -> bool:
 def _bearer(token_id: str) -> Caller:
     tokens = Token.objects.select_related("user").filter(user__is_active=True)
     token = tokens.filter(pk=token_id).first() if token_id else None
-    return Caller(token.user, token) if token and not token.is_expired else Caller()
+    if token is None or token.is_expired:
+        return Caller()
+    return Caller(as_limited(token.user) if token.repository_id else token.user, token)
 
 
 def _signer(path: str) -> signing.TimestampSigner:

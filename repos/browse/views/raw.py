@@ -7,7 +7,7 @@ from django.utils.cache import get_conditional_response
 from repos.browse.locations import Address
 from repos.browse.views.base import repository_page
 from repos.content.downloads import download
-from repos.content.images import image_type
+from repos.content.images import INERT, image_type
 from repos.git.objects import reading
 from repos.repositories.models import Repository
 
@@ -26,7 +26,6 @@ def raw(request: HttpRequest, repository: Repository, address: str) -> HttpRespo
         "Content-Type": image_type(location.name) or "text/plain; charset=utf-8",
         "Cache-Control": "private, no-cache",
         "ETag": f'"{entry.id}"',
-        # An SVG image is a document too, and must not run as one of this site's pages.
-        "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox",
+        **INERT,
     }
     return download(request, repository, entry.id, size, headers)

@@ -34,6 +34,7 @@ from repos.repositories.access import readable_by
 @with_rights
 def preview(request: HttpRequest, rights: Rights) -> HttpResponse:
     rights.require_part()
+    context: dict[str, str]
     try:
         [html] = render_texts(
             rights.caller, rights.repository, [clean_body(request.POST.get("body", ""))]
