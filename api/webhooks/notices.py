@@ -35,7 +35,7 @@ WORDS = {
 
 @routine(every=timedelta(minutes=1))
 def warn_of_hooks() -> Iterator[None]:
-    """Trouble from long ago is left alone, since the entry that told of it may have been removed."""
+    """Old trouble is left alone, since the entry that told of it may have been removed."""
     now = timezone.now()
     hooks = Hook.objects.filter(is_active=True).select_related(
         "line", "repository__owner", "organization"

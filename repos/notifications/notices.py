@@ -81,11 +81,13 @@ def _about(token: Token) -> Notice:
         path = reverse("bot", args=[holder.managed_by, holder])
     else:
         audience, path = Audience.SITE_ADMINS, reverse("admin:accounts_token_changelist")
-    whose = f"The bot {holder}’s" if holder.is_bot else "Your"
+    which = (
+        f"The token “{token.name}” of {holder}" if holder.is_bot else f"Your token “{token.name}”"
+    )
     return Notice(
         f"token:{token.pk}",
         token.created_at,
-        f"{whose} token “{token.name}” expires on {token.expires_at:%Y-%m-%d}",
+        f"{which} expires on {token.expires_at:%Y-%m-%d}",
         "If it is still in use, make a new one before then.",
         path,
         audience,

@@ -1,0 +1,206 @@
+"""One site, with a real mail server, that also requires everyone to sign in."""
+
+from datetime import timedelta
+
+import pytest
+from allauth.account.models import EmailAddress
+from django.conf import settings
+from django.db import connection, transaction
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from api.webhooks.notices import warn_of_hooks
+from forge import environment
+from forge.accounts.actions import create_organization, create_user
+from forge.accounts.bots import create_bot
+from forge.accounts.models import Token
+from forge.accounts.organizations.members import add_member, remove_member
+from forge.accounts.tokens import create_token
+from forge.outbox import lines
+from forge.outbox.models import Delivery, Event, Line
+from repos.issues.actions import close_issue, open_issue
+from repos.notifications import news
+from repos.notifications.consumers import notify
+from repos.notifications.models import Level, Notification
+from repos.notifications.notices import warn_of_tokens
+from repos.notifications.watching import set_watch
+from repos.repositories.grants import set_collaborator
+from repos.repositories.models import Role
+from tests.support.mail import MailServer
+from tests.support.notifications import say, settle, settle_mail, threads
+from tests.support.pages import words
+from tests.support.people import PASSWORD, unique
+from tests.support.programs import wait_until
+from tests.support.receiver import add_hook
+
+
+@pytest.fixture(scope="module")
+def mail_server():
+    server = MailServer()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def mails(servers, mail_server, monkeypatch):
+    """Gives all that someone has been sent, once no mail is left to send."""
+    monkeypatch.setattr(settings, "FORGE_EMAIL_URL", environment.smtp_url(mail_server.url))
+    servers.get(FORGE_EMAIL_URL=mail_server.url, FORGE_REQUIRE_SIGN_IN="on")
+
+    def of(person):
+        settle_mail()
+        return mail_server.inbox(person.user.email)
+
+    yield of
+    settle_mail()
+
+
+def subjects(mails):
+    return [mail["Subject"] for mail in mails]
+
+
+def test_every_mail_of_a_discussion_arrives_when_the_mail_server_returns(
+    mails, mail_server, owner, teammate, person, repository
+):
+    leaver = person("leaver")
+    for each in (teammate, leaver):
+        set_collaborator(repository, each.user, Role.READ, actor=owner.user)
+    set_watch(leaver.user, repository, Level.ALL)
+    issue = open_issue(repository, actor=teammate.user, title="Ça <casse>", body="a < b & c")
+    [first] = mails(owner)
+
+    mail_server.stop()
+    try:
+        for number in range(3):
+            say(teammate, issue, f"Question {number}")
+            say(owner, issue, f"Answer {number}")
+        close_issue(issue, actor=owner.user)
+        assert len(threads(teammate)) == 1
+        failed = Delivery.objects.filter(mail__recipient=owner.user.email, failures__gt=0)
+        wait_until(failed.exists, "a failure")
+        set_collaborator(repository, leaver.user, Role.NONE, actor=owner.user)
+    finally:
+        mail_server.start()
+    lines.retry(f"notification-mail issue:{issue.pk}", Delivery.objects.all())
+
+    assert first["Subject"] == f"[{repository}] Ça <casse> (Issue #1)"
+    assert "a < b & c" in first.get_content()
+    assert first["List-Id"].startswith(f'"{repository}" <')
+    questions, answers = mails(owner)[1:], mails(teammate)
+    assert [mail.get_content().splitlines()[2] for mail in questions + answers[:-1]] == [
+        f"{kind} {number}" for kind in ("Question", "Answer") for number in range(3)
+    ]
+    assert answers[-1].get_content().startswith(f"{owner.login} closed this as completed.")
+    for reply in questions + answers:
+        assert reply["Subject"] == f"Re: {first['Subject']}"
+        assert reply["In-Reply-To"] == reply["References"] == first["Message-ID"]
+    assert len({mail["Message-ID"] for mail in (first, *questions, *answers)}) == 8
+    assert len(mails(leaver)) == 1
+
+
+def test_mail_stops_by_its_link_by_a_setting_and_without_a_verified_address(
+    mails, owner, teammate, stranger, anonymous
+):
+    repository = owner.create(is_private=False)
+    set_watch(stranger.user, repository, Level.ALL)
+    EmailAddress.objects.filter(user=stranger.user).update(verified=False)
+    issue = open_issue(repository, actor=teammate.user, title="Secret plan")
+    [mail] = mails(owner)
+    link = mail["List-Unsubscribe"].strip(" <>")
+    assert link in mail.get_content()
+    assert mail["List-Unsubscribe-Post"] == "List-Unsubscribe=One-Click"
+    page = anonymous.get(link)
+    assert page.status_code == 200
+    assert not any(private in page.text for private in ("Secret", owner.login))
+    for broken in (link[:-3], f"{link}%00é", "/notifications/unsubscribe"):
+        assert "cut short" in anonymous.post(broken).text
+    say(teammate, issue)
+    assert len(mails(owner)) == 2
+
+    assert anonymous.post(link, files={"List-Unsubscribe": (None, "One-Click")}).status_code == 200
+    say(teammate, issue)
+    assert len(mails(owner)) == 2
+
+    owner.pages.submit("/settings/notifications")
+    open_issue(repository, actor=teammate.user, title="Another")
+    assert (len(mails(owner)), len(threads(owner))) == (2, 2)
+    owner.pages.submit("/settings/notifications", {"wants_mail": "on"})
+    say(teammate, issue, f"@{owner.login}")
+    assert mails(owner)[2]["X-Forge-Reason"] == "mention"
+    assert (len(mails(stranger)), len(threads(stranger))) == (0, 2)
+
+
+def test_many_watchers_are_told_once_in_batches(mails, mail_server, owner, monkeypatch):
+    repository = owner.create(is_private=False)
+    logins = [unique("watcher") for _ in range(25)]
+    with transaction.atomic():
+        for login in logins:
+            user = create_user(login, email=f"{login}@example.com", password=PASSWORD)
+            set_watch(user, repository, Level.ALL)
+    settle()
+    monkeypatch.setattr(news, "PEOPLE_FOR_EACH_TRANSACTION", 20)
+
+    with transaction.atomic():  # So that this comes before the consumers.
+        issue = open_issue(repository, actor=owner.user, title="Hello, all")
+        with CaptureQueriesContext(connection) as queries:
+            notify(Event.objects.get(aggregate=f"issue:{issue.pk}"))
+        assert Notification.objects.filter(issue=issue).count() == len(logins)
+    assert len(queries) < len(logins) + 60
+    assert mails(owner) == []
+    assert {len(mail_server.inbox(f"{login}@example.com")) for login in logins} == {1}
+
+
+def test_a_failing_hook_notifies_those_who_manage_it_once(
+    mails, owner, teammate, stranger, repository, receiver
+):
+    def warned(**line):
+        Line.objects.filter(pk=hook.line_id).update(**line)
+        for _ in range(2):
+            list(warn_of_hooks())
+        return [subject.partition("127.0.0.1 ")[2] for subject in subjects(mails(owner))]
+
+    set_collaborator(repository, teammate.user, Role.ADMIN, actor=owner.user)
+    set_collaborator(repository, stranger.user, Role.WRITE, actor=owner.user)
+    hook, now = add_hook(owner, f"repos/{repository}", receiver.url), timezone.now()
+    wait_until(lambda: not hook.line.pending.exists(), "the ping")
+    assert warned(failing_since=now - timedelta(minutes=59)) == []
+    assert warned(failing_since=now - timedelta(minutes=61)) == ["has been failing for an hour"]
+    assert warned(is_paused=True)[1:] == ["is paused after days of failure"]
+    hook.line.deliveries.update(state=Delivery.State.PARKED)
+    assert warned(is_paused=False, failing_since=None)[2:] == ["has refused a delivery"]
+
+    assert (len(mails(teammate)), len(mails(stranger))) == (3, 0)
+    assert hook.get_absolute_url() in mails(owner)[0].get_content()
+    assert "3 unread notifications" in words(teammate.pages.get("/notifications").text)
+    set_collaborator(repository, teammate.user, Role.WRITE, actor=owner.user)
+    assert "Nothing is unread" in teammate.pages.get("/notifications").text
+
+
+def test_a_token_about_to_expire_notifies_its_holder_or_a_bots_managers_once(
+    mails, owner, teammate, administrator, anonymous
+):
+    organization = create_organization(unique("acme"), owner=owner.user)
+    add_member(organization, teammate.user, actor=owner.user, is_owner=True)
+    bot = create_bot(unique("bot"), actor=owner.user, organization=organization)
+    site_bot, now = create_bot(unique("bot"), actor=administrator.user), timezone.now()
+    for holder, days in ((owner.user, 6), (owner.user, 8), (bot, 2), (site_bot, 3), (bot, -1)):
+        create_token(holder, name=f"in {days}", scopes=["read"], days=90)
+        Token.objects.filter(user=holder, name=f"in {days}").update(
+            created_at=now - timedelta(days=80), expires_at=now + timedelta(days=days)
+        )
+    for _ in range(2):
+        list(warn_of_tokens())
+
+    def tokens(person):
+        return sorted(subject.partition(" expires")[0] for subject in subjects(mails(person)))
+
+    assert tokens(teammate) == [f"The token “in 2” of {bot}"]
+    assert tokens(owner) == [*tokens(teammate), "Your token “in 6”"]
+    assert tokens(administrator) == [f"The token “in 3” of {site_bot}"]
+    for person in (teammate, administrator):
+        assert tokens(person)[0] in words(person.pages.get("/notifications").text)
+        assert person.pages.get(person.user.notifications.get().path).status_code == 200
+    remove_member(organization, teammate.user, actor=owner.user)
+    assert "Nothing is unread" in teammate.pages.get("/notifications").text
+    anonymous.post(mails(owner)[0]["List-Unsubscribe"].strip(" <>"))
+    assert "checked" not in owner.pages.get("/settings/notifications").text
