@@ -5,6 +5,7 @@ from forge.outbox.events import event_of
 from forge.outbox.models import Delivery, Event, Queue
 from forge.outbox.registry import consumer, routine
 from repos.issues.events import CommentChanged, IssueChanged, IssueEvent
+from repos.issues.visits import on_visit
 from repos.notifications import inbox, mailing, notices
 from repos.notifications.news import News
 from repos.notifications.watching import watch_new
@@ -15,6 +16,7 @@ KINDS = [IssueChanged.kind, CommentChanged.kind]
 
 routine(every=timedelta(hours=1))(inbox.remove_old)
 routine(every=timedelta(hours=1))(notices.warn_of_tokens)
+on_visit(inbox.note_visit)
 
 
 @consumer("watching", queue=Queue.CORE, on=[RepositoryCreated.kind])

@@ -171,3 +171,22 @@ def test_the_api_lists_marks_and_mutes_threads(owner, teammate, repository, issu
     assert len(anonymous.get(f"/api/v3/users/{owner.login}/subscriptions").json()) == 1
     assert owner.api.delete(url).status_code == 204
     assert owner.api.get(f"/repos/{other}/subscribers").json() == []
+
+
+def test_pages_show_the_count_and_the_choices_and_a_visit_reads_the_entry(
+    owner, teammate, repository, issue
+):
+    path = issue.get_absolute_url()
+    assert "because you opened it" in teammate.pages.get(path).text
+    settle()
+    home = owner.pages.get(f"/{repository}").text
+    assert "Notifications, 1 unread" in home
+    assert "Watching" in words(home)
+    page = owner.pages.get(path).text
+    assert "because you watch the repository" in page
+    assert "1 unread" not in page
+    assert threads(owner) == []
+    post(owner, f"{path}/unsubscribe")
+    assert f'action="{path}/subscribe"' in owner.pages.get(path).text
+    post(owner, f"{path}/subscribe")
+    assert "because you subscribed" in owner.pages.get(path).text

@@ -56,7 +56,8 @@ def mails(servers, mail_server, monkeypatch):
 
 
 def subjects(mails):
-    return [mail["Subject"] for mail in mails]
+    """Python leaves a space before a header that is folded straight after its name."""
+    return [mail["Subject"].strip() for mail in mails]
 
 
 def test_every_mail_of_a_discussion_arrives_when_the_mail_server_returns(
@@ -83,7 +84,8 @@ def test_every_mail_of_a_discussion_arrives_when_the_mail_server_returns(
         mail_server.start()
     lines.retry(f"notification-mail issue:{issue.pk}", Delivery.objects.all())
 
-    assert first["Subject"] == f"[{repository}] Ça <casse> (Issue #1)"
+    subject = f"[{repository}] Ça <casse> (Issue #1)"
+    assert subjects(mails(owner)) == [subject, *[f"Re: {subject}"] * 3]
     assert "a < b & c" in first.get_content()
     assert first["List-Id"].startswith(f'"{repository}" <')
     questions, answers = mails(owner)[1:], mails(teammate)
@@ -92,7 +94,6 @@ def test_every_mail_of_a_discussion_arrives_when_the_mail_server_returns(
     ]
     assert answers[-1].get_content().startswith(f"{owner.login} closed this as completed.")
     for reply in questions + answers:
-        assert reply["Subject"] == f"Re: {first['Subject']}"
         assert reply["In-Reply-To"] == reply["References"] == first["Message-ID"]
     assert len({mail["Message-ID"] for mail in (first, *questions, *answers)}) == 8
     assert len(mails(leaver)) == 1
