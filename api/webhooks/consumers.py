@@ -13,10 +13,11 @@ from api.webhooks.sending import Payload, queue_messages
 from forge.accounts.models import Owner
 from forge.accounts.organizations.events import OrganizationEvent
 from forge.outbox.events import DomainEvent, event_of
-from forge.outbox.models import Delivery, Queue
+from forge.outbox.models import Delivery, Event, Queue
 from forge.outbox.registry import consumer
-from forge.outbox.retention import remove_line
-from repos.repositories.events import RepositoryEvent, RepositoryTransferred
+from forge.outbox.retention import BATCH, lines_for, remove_line
+from repos.issues.events import aggregate_of_issue
+from repos.repositories.events import RepositoryEvent, RepositoryTransferred, aggregate_of
 from repos.repositories.models import Repository
 from repos.upkeep.purging import on_purge
 
@@ -44,11 +45,21 @@ def remove_hooks(repository: Repository) -> Iterator[None]:
         yield from remove_line(key)
 
 
+@on_purge
+def remove_lines_of_issues(repository: Repository) -> Iterator[None]:
+    """Every consumer has a line for each issue, besides that for the repository."""
+    aggregates = map(aggregate_of_issue, list(repository.issues.values_list("pk", flat=True)))
+    while batch := list(islice(aggregates, BATCH)):
+        for key in lines_for(*batch).values_list("pk", flat=True):
+            yield from remove_line(key)
+        yield
+
+
 def _tell_of_repository(delivery: Delivery, event: RepositoryEvent) -> None:
     repository = Repository.objects.select_related("owner").filter(pk=event.repository_id).first()
     if repository is None:  # It has been purged.
         return
-    repository.owner = _owner_at_the_time(delivery) or repository.owner
+    repository.owner = _owner_at_the_time(delivery, repository) or repository.owner
     watching = Q(repository=repository) | Q(organization=repository.owner_id)
     if isinstance(event, RepositoryTransferred):
         watching |= Q(organization=event.old_owner_id)
@@ -58,12 +69,19 @@ def _tell_of_repository(delivery: Delivery, event: RepositoryEvent) -> None:
     _queue(delivery, hooks, payloads_for(event, repository, with_commits=with_commits))
 
 
-def _owner_at_the_time(delivery: Delivery) -> Owner | None:
-    """If a transfer waits further down the line, this happened under the owner before it."""
-    later = delivery.line.pending.filter(pk__gt=delivery.pk).order_by("pk")
-    if transfer := later.filter(event__kind=RepositoryTransferred.kind).first():
-        old_owner_id = event_of(transfer, RepositoryTransferred).old_owner_id
-        return Owner.objects.filter(pk=old_owner_id).first()
+def _owner_at_the_time(delivery: Delivery, repository: Repository) -> Owner | None:
+    """If a transfer has followed, this happened under the owner before it.
+
+    An issue's events are on another line than the transfer, which may overtake them. But both are
+    written under the repository's lock, so their ids are in order.
+    """
+    transfers = Event.objects.filter(
+        pk__gt=delivery.stored_event.pk,
+        aggregate=aggregate_of(repository.pk),
+        kind=RepositoryTransferred.kind,
+    )
+    if transfer := transfers.order_by("pk").first():
+        return Owner.objects.filter(pk=transfer.payload["old_owner_id"]).first()
     return None
 
 

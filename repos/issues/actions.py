@@ -133,9 +133,13 @@ def set_locked(
     announce(issue, action, actor)
 
 
-def raise_version(post: Post, seen: int | None) -> None:
+def require_version(post: Post, seen: int | None) -> None:
     if seen not in (None, post.version):
         raise EditedMeanwhile
+
+
+def raise_version(post: Post, seen: int | None) -> None:
+    require_version(post, seen)
     post.version += 1
 
 

@@ -5,7 +5,6 @@ from typing import Any
 from django.utils import timezone
 
 from forge.accounts.models import User
-from forge.errors import NotFound
 from forge.outbox.events import publish
 from repos.issues.events import IssueChanged, snapshot
 from repos.issues.models import Issue
@@ -16,10 +15,7 @@ from repos.repositories.models import Repository
 
 def lock_repository(repository: Repository) -> None:
     """This comes first, so no label or milestone goes while an issue is being given it."""
-    current = repositories.lock(repository)
-    if current.deleted_at:
-        raise NotFound
-    require_unarchived(current)
+    require_unarchived(repositories.lock(repository))
 
 
 def lock(issue: Issue) -> None:

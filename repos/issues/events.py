@@ -1,12 +1,17 @@
 """Each `action` is the one of GitHub's webhook. Each event holds things as they then stood."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from repos.issues.models import Comment, Issue, Label, Milestone
 from repos.repositories.events import RepositoryEvent
 
 Snapshot = dict[str, Any]
+Row = TypeVar("Row", Comment, Issue, Label, Milestone)
+
+
+def aggregate_of_issue(issue_id: int) -> str:
+    return f"issue:{issue_id}"
 
 
 @dataclass(frozen=True)
@@ -18,7 +23,7 @@ class IssueEvent(RepositoryEvent):
 
     @property
     def aggregate(self) -> str:
-        return f"issue:{self.issue_id}"
+        return aggregate_of_issue(self.issue_id)
 
 
 @dataclass(frozen=True)
@@ -66,3 +71,9 @@ def snapshot(row: Comment | Issue | Label | Milestone) -> Snapshot:
         values["assignee_ids"] = list(row.assignees.order_by("pk").values_list("pk", flat=True))
         values["milestone"] = row.milestone and snapshot(row.milestone)
     return values
+
+
+def restored(model: type[Row], stood: Snapshot) -> Row:
+    """The row that a snapshot shows, for reading only. A column added since has its default."""
+    columns = (field for field in model._meta.concrete_fields if field.attname in stood)
+    return model(**{field.attname: field.to_python(stood[field.attname]) for field in columns})

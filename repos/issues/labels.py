@@ -1,6 +1,7 @@
 """A repository's labels."""
 
 import re
+from collections.abc import Collection
 
 from django.db import transaction
 
@@ -42,6 +43,21 @@ def create_label(
     _save(label, name, colour or DEFAULT_COLOUR, description)
     publish(LabelChanged(repository.pk, actor.pk, "created", snapshot(label), {}))
     return label
+
+
+@transaction.atomic
+def labels_named(repository: Repository, names: Collection[str], *, actor: User) -> list[Label]:
+    """Those that do not exist yet are made."""
+    lock_repository(repository)
+    keys = [key_of(name) for name in names]
+    found = {label.key: label for label in repository.labels.filter(key__in=keys)}
+    for key, name in zip(keys, names, strict=True):
+        if key not in found:
+            try:
+                found[key] = create_label(repository, actor=actor, name=name)
+            except Invalid as error:
+                raise Invalid("labels", error.message) from None
+    return list(found.values())
 
 
 @transaction.atomic

@@ -48,6 +48,28 @@ def triage_issue(
         announce(issue, action, actor, **details)
 
 
+@transaction.atomic
+def replace_triage(
+    issue: Issue,
+    *,
+    actor: User,
+    labels: Collection[Label] | None = None,
+    assignees: Collection[User] | None = None,
+    milestone: Milestone | Keep | None = Keep.AS_IT_IS,
+) -> None:
+    """Leave it with just these labels, and just these assignees. None keeps what it has."""
+    lock(issue)
+    triage_issue(
+        issue,
+        actor=actor,
+        labels=labels or (),
+        without_labels=() if labels is None else {*issue.labels.all()} - {*labels},
+        assignees=assignees or (),
+        without_assignees=() if assignees is None else {*issue.assignees.all()} - {*assignees},
+        milestone=milestone,
+    )
+
+
 def apply(
     issue: Issue,
     actor: User,

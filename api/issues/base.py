@@ -1,0 +1,86 @@
+"""What the endpoints for issues share."""
+
+import html
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from django.db.models import Model, QuerySet
+from django.utils.html import strip_tags
+from rest_framework.response import Response
+
+from api.base import Endpoint
+from api.paging import window_of
+from api.repository_lists import chosen, with_fork_counts
+from api.representations.common import JSON
+from api.representations.issues import comment_bodies, issue_bodies
+from api.representations.repositories import full_repository
+from repos.issues.access import Rights, issue_in
+from repos.issues.models import Comment, Issue
+from repos.issues.rendering import render_texts
+from repos.repositories.access import repository_for
+from repos.repositories.models import Repository
+
+M = TypeVar("M", bound=Model)
+
+
+class IssuesEndpoint(Endpoint):
+    def rights_in(self, owner: str, name: str) -> Rights:
+        return Rights(self.caller, repository_for(self.caller, owner, name))
+
+    def issue_at(self, owner: str, name: str, number: int) -> tuple[Rights, Issue]:
+        rights = self.rights_in(owner, name)
+        return rights, issue_in(rights.repository, number)
+
+    def sorted(self, rows: QuerySet[M], column: str, usual: str) -> QuerySet[M]:
+        sign = chosen(self.request, "direction", {"asc": "", "desc": "-"}, usual)
+        return rows.order_by(sign + column, sign + "pk")
+
+    def page(self, rows: QuerySet[M], represent: Callable[[list[M]], list[JSON]]) -> Response:
+        """The ids come first, so the rows before the page are skipped in an index alone."""
+        window = window_of(self.request, rows.count())
+        ids = list(rows.values_list("pk", flat=True)[window.rows])
+        found = rows.model._default_manager.in_bulk(ids)
+        return Response(represent([found[pk] for pk in ids if pk in found]), headers=window.headers)
+
+    def issues(self, issues: Sequence[Issue]) -> list[JSON]:
+        bodies = issue_bodies(issues)
+        by_repository = defaultdict(list)
+        for issue, body in zip(issues, bodies, strict=True):
+            by_repository[issue.repository].append(body)
+        for repository, theirs in by_repository.items():
+            self._render(repository, theirs)
+        return bodies
+
+    def placed_issues(self, issues: Sequence[Issue]) -> list[JSON]:
+        """Each with its `repository`."""
+        theirs = Repository.objects.filter(pk__in={issue.repository_id for issue in issues})
+        shown = {
+            repository.pk: full_repository(repository, vars(repository)["fork_count"])
+            for repository in with_fork_counts(self.caller, theirs)
+        }
+        return [
+            {**body, "repository": shown[issue.repository_id]}
+            for issue, body in zip(issues, self.issues(issues), strict=True)
+        ]
+
+    def comments(self, repository: Repository, comments: Sequence[Comment]) -> list[JSON]:
+        bodies = comment_bodies(repository, comments)
+        self._render(repository, bodies)
+        return bodies
+
+    def _render(self, repository: Repository, bodies: list[JSON]) -> None:
+        """Add `body_html` and `body_text`, if the caller's media type asks for them."""
+        forms = [form for form in ("html", "text") if self.wants(f"({form}|full)")]
+        if not forms:
+            return
+        texts = render_texts(self.caller, repository, [body["body"] or "" for body in bodies])
+        for body, text in zip(bodies, texts, strict=True):
+            if "html" in forms:
+                body["body_html"] = text
+            if "text" in forms:
+                body["body_text"] = html.unescape(strip_tags(text)).strip()
+
+
+def created(body: JSON) -> Response:
+    return Response(body, status=201, headers={"Location": body["url"]})

@@ -1,0 +1,121 @@
+"""A repository's labels, and those of one issue."""
+
+import json
+from functools import partial
+from typing import Any
+
+from django.db import transaction
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from api.issues.base import IssuesEndpoint, created
+from api.issues.fields import Text, label_names
+from api.paging import page_of
+from api.representations.issues import label_body
+from forge.errors import Invalid, NotFound
+from repos.issues.labels import create_label, delete_label, edit_label, find_label, labels_named
+from repos.issues.models import Issue
+from repos.issues.triage import MAX_LABELS, replace_triage, triage_issue
+
+
+class LabelFields(serializers.Serializer[Any]):
+    color = Text(source="colour", required=False)
+    description = Text(required=False)
+
+
+class NewLabel(LabelFields):
+    name = Text()
+
+
+class Changes(LabelFields):
+    name = Text(required=False)  # GitHub's older word for `new_name`, which clients still send.
+    new_name = Text(required=False)
+
+
+class Names(serializers.Serializer[Any]):
+    labels = label_names()
+
+
+class Labels(IssuesEndpoint):
+    def get(self, request: Request, owner: str, name: str) -> Response:
+        repository = self.rights_in(owner, name).repository
+        return page_of(request, repository.labels.all(), partial(label_body, repository))
+
+    def post(self, request: Request, owner: str, name: str) -> Response:
+        rights = self.rights_in(owner, name)
+        label = create_label(
+            rights.repository, actor=rights.require_manage(), **self.read(NewLabel)
+        )
+        return created(label_body(rights.repository, label))
+
+
+class OneLabel(IssuesEndpoint):
+    def get(self, request: Request, owner: str, name: str, label: str) -> Response:
+        repository = self.rights_in(owner, name).repository
+        return Response(label_body(repository, find_label(repository, label)))
+
+    def patch(self, request: Request, owner: str, name: str, label: str) -> Response:
+        rights = self.rights_in(owner, name)
+        actor, found = rights.require_manage(), find_label(rights.repository, label)
+        data = self.read(Changes)
+        data["name"] = data.pop("new_name", data.get("name"))
+        edit_label(found, actor=actor, **data)
+        return Response(label_body(rights.repository, found))
+
+    def delete(self, request: Request, owner: str, name: str, label: str) -> Response:
+        rights = self.rights_in(owner, name)
+        actor = rights.require_manage()
+        delete_label(find_label(rights.repository, label), actor=actor)
+        return Response(status=204)
+
+
+class IssueLabels(IssuesEndpoint):
+    def get(self, request: Request, owner: str, name: str, number: int) -> Response:
+        rights, issue = self.issue_at(owner, name, number)
+        return page_of(request, issue.labels.all(), partial(label_body, rights.repository))
+
+    def post(self, request: Request, owner: str, name: str, number: int) -> Response:
+        rights, issue = self.issue_at(owner, name, number)
+        actor, names = rights.require_manage(), self._read_names()
+        with transaction.atomic():
+            labels = labels_named(rights.repository, names, actor=actor)
+            triage_issue(issue, actor=actor, labels=labels)
+        return _labels_of(issue)
+
+    def put(self, request: Request, owner: str, name: str, number: int) -> Response:
+        rights, issue = self.issue_at(owner, name, number)
+        actor, names = rights.require_manage(), self._read_names()
+        with transaction.atomic():
+            labels = labels_named(rights.repository, names, actor=actor)
+            replace_triage(issue, actor=actor, labels=labels)
+        return _labels_of(issue)
+
+    def delete(self, request: Request, owner: str, name: str, number: int) -> Response:
+        rights, issue = self.issue_at(owner, name, number)
+        replace_triage(issue, actor=rights.require_manage(), labels=[])
+        return Response(status=204)
+
+    def _read_names(self) -> list[str]:
+        """GitHub also takes the list by itself."""
+        body = self.request._request.body
+        if not body.lstrip().startswith(b"["):
+            return list(self.read(Names)["labels"])
+        try:
+            return list(label_names().run_validation(json.loads(body)))
+        except (ValueError, RecursionError, serializers.ValidationError):
+            raise Invalid("labels", f"Give a JSON list of at most {MAX_LABELS} names.") from None
+
+
+class IssueLabel(IssuesEndpoint):
+    def delete(self, request: Request, owner: str, name: str, number: int, label: str) -> Response:
+        rights, issue = self.issue_at(owner, name, number)
+        actor, found = rights.require_manage(), find_label(rights.repository, label)
+        if not issue.labels.contains(found):
+            raise NotFound("Label does not exist")
+        triage_issue(issue, actor=actor, without_labels=[found])
+        return _labels_of(issue)
+
+
+def _labels_of(issue: Issue) -> Response:
+    return Response([label_body(issue.repository, label) for label in issue.labels.all()])

@@ -1,0 +1,104 @@
+"""Lists of issues: a repository's, and someone's across repositories."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from django.db.models import Q, QuerySet
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from api.issues.base import IssuesEndpoint
+from api.repository_lists import chosen
+from api.representations.common import JSON
+from forge.accounts.models import User
+from forge.accounts.organizations import find_organization
+from forge.errors import Invalid
+from repos.issues.filters import HAS, PEOPLE, SORTS
+from repos.issues.models import Issue, Label, Milestone, State
+from repos.issues.terms import MAX_TERMS
+from repos.issues.texts import key_of
+from repos.repositories.access import readable_by, shared_with
+
+STATES = {**{state: Q(state=state) for state in State.values}, "all": Q()}
+
+
+class Filters(serializers.Serializer[Any]):
+    labels = serializers.CharField(default="")
+    milestone = serializers.CharField(default="")
+    assignee = serializers.CharField(default="")
+    creator = serializers.CharField(default="")
+    mentioned = serializers.CharField(default="")
+    since = serializers.DateTimeField(default=None)
+
+
+class IssueList(IssuesEndpoint):
+    def listed(
+        self, issues: QuerySet[Issue], represent: Callable[[list[Issue]], list[JSON]]
+    ) -> Response:
+        asked = self.read_query(Filters)
+        issues = issues.filter(chosen(self.request, "state", STATES, "open"), *_conditions(asked))
+        column = chosen(self.request, "sort", SORTS, "created")
+        return self.page(self.sorted(issues, column, "desc"), represent)
+
+
+class AllIssues(IssueList):
+    def get(self, request: Request, **where: str) -> Response:
+        user = self.caller.require()
+        repositories = readable_by(self.caller).filter(self.within(user, **where))
+        me = User.objects.filter(pk=user.pk)
+        filters = {
+            "assigned": PEOPLE["assignee"](me),
+            "created": PEOPLE["author"](me),
+            "mentioned": PEOPLE["mentions"](me),
+            "subscribed": Q(*(role(me) for role in PEOPLE.values()), _connector=Q.OR),
+            **dict.fromkeys(("repos", "all"), Q(repository__in=shared_with(user).values("pk"))),
+        }
+        issues = Issue.objects.filter(
+            chosen(request, "filter", filters, "assigned"), repository__in=repositories.values("pk")
+        )
+        return self.listed(issues, self.placed_issues)
+
+    def within(self, user: User, **where: str) -> Q:
+        return Q()
+
+
+class OwnIssues(AllIssues):
+    def within(self, user: User, **where: str) -> Q:
+        return Q(owner=user.pk) | Q(pk__in=user.collaborations.values("repository"))
+
+
+class OrganizationIssues(AllIssues):
+    def within(self, user: User, **where: str) -> Q:
+        return Q(owner=find_organization(where["owner"]))
+
+
+def _conditions(asked: dict[str, Any]) -> list[Q]:
+    names = {key_of(name) for name in asked["labels"].split(",")} - {""}
+    if len(names) > MAX_TERMS:
+        raise Invalid("labels", f"Give at most {MAX_TERMS} labels.")
+    given = Issue.labels.through.objects.values("issue")
+    return [
+        *(Q(pk__in=given.filter(label__in=Label.objects.filter(key=name))) for name in names),
+        _having("milestone", asked["milestone"], _in_milestone),
+        _having("assignee", asked["assignee"], lambda login: _person("assignee", login)),
+        _person("author", asked["creator"]),
+        _person("mentions", asked["mentioned"]),
+        Q(updated_at__gte=asked["since"]) if asked["since"] else Q(),
+    ]
+
+
+def _having(what: str, value: str, named: Callable[[str], Q]) -> Q:
+    usual = {"": Q(), "*": HAS[what], "none": ~HAS[what]}
+    return usual[value] if value in usual else named(value)
+
+
+def _in_milestone(number: str) -> Q:
+    if not re.fullmatch("[0-9]{1,100}", number):
+        raise Invalid("milestone", "Give a milestone's number, * or none.")
+    return Q(milestone__in=Milestone.objects.filter(number=int(number)))
+
+
+def _person(role: str, login: str) -> Q:
+    return PEOPLE[role](User.objects.filter(login__lower=login.lower())) if login else Q()

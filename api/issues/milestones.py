@@ -1,0 +1,90 @@
+from functools import partial
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, FloatField, Q
+from django.db.models.functions import Cast, Greatest
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from api.issues.base import IssuesEndpoint, created
+from api.issues.fields import Text
+from api.paging import window_of, page_of
+from api.repository_lists import chosen
+from api.representations.issues import counted, label_body, milestone_body
+from repos.issues import milestones
+from repos.issues.models import Issue, State
+
+STATES = {"open": Q(closed_at=None), "closed": ~Q(closed_at=None), "all": Q()}
+SORTS: dict[str, Any] = {
+    "due_on": F("due_on"),
+    "completeness": Cast("closed_count", FloatField())
+    / Greatest(F("open_count") + F("closed_count"), 1),
+}
+
+
+class NewMilestone(serializers.Serializer[Any]):
+    title = Text()
+    description = Text(required=False)
+    due_on = serializers.DateTimeField(required=False, allow_null=True)
+    state = serializers.ChoiceField(State.values, required=False)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        return {**attrs, "due_on": attrs["due_on"].date()} if attrs.get("due_on") else attrs
+
+
+class Changes(NewMilestone):
+    title = Text(required=False)
+
+
+class Milestones(IssuesEndpoint):
+    def get(self, request: Request, owner: str, name: str) -> Response:
+        repository = self.rights_in(owner, name).repository
+        rows = repository.milestones.filter(chosen(request, "state", STATES, "open"))
+        key = chosen(request, "sort", SORTS, "due_on")
+        direction = chosen(request, "direction", {"asc": key.asc, "desc": key.desc}, "asc")
+        window = window_of(request, rows.count())
+        rows = milestones.with_counts(rows).prefetch_related("creator")
+        page = rows.order_by(direction(nulls_last=True), "number")[window.rows]
+        return Response([milestone_body(repository, row) for row in page], headers=window.headers)
+
+    def post(self, request: Request, owner: str, name: str) -> Response:
+        rights = self.rights_in(owner, name)
+        actor, data = rights.require_manage(), self.read(NewMilestone)
+        is_closed = data.pop("state", None) == State.CLOSED
+        with transaction.atomic():
+            milestone = milestones.create_milestone(rights.repository, actor=actor, **data)
+            if is_closed:
+                milestones.edit_milestone(milestone, actor=actor, state=State.CLOSED)
+        return created(milestone_body(rights.repository, counted(milestone)))
+
+
+class OneMilestone(IssuesEndpoint):
+    def get(self, request: Request, owner: str, name: str, number: int) -> Response:
+        repository = self.rights_in(owner, name).repository
+        milestone = milestones.find_milestone(repository, number)
+        return Response(milestone_body(repository, counted(milestone)))
+
+    def patch(self, request: Request, owner: str, name: str, number: int) -> Response:
+        rights = self.rights_in(owner, name)
+        actor = rights.require_manage()
+        milestone = milestones.find_milestone(rights.repository, number)
+        milestones.edit_milestone(milestone, actor=actor, **self.read(Changes))
+        return Response(milestone_body(rights.repository, counted(milestone)))
+
+    def delete(self, request: Request, owner: str, name: str, number: int) -> Response:
+        rights = self.rights_in(owner, name)
+        actor = rights.require_manage()
+        milestone = milestones.find_milestone(rights.repository, number)
+        milestones.delete_milestone(milestone, actor=actor)
+        return Response(status=204)
+
+
+class MilestoneLabels(IssuesEndpoint):
+    def get(self, request: Request, owner: str, name: str, number: int) -> Response:
+        repository = self.rights_in(owner, name).repository
+        milestone = milestones.find_milestone(repository, number)
+        given = Issue.labels.through.objects.filter(issue__milestone=milestone)
+        labels = repository.labels.filter(pk__in=given.values("label"))
+        return page_of(request, labels, partial(label_body, repository))

@@ -1,0 +1,76 @@
+"""What has happened to issues. Only a timeline has comments and cross-references too."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from django.db.models import QuerySet, prefetch_related_objects
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from api.issues.base import IssuesEndpoint
+from api.paging import page_of, window_of
+from api.representations.common import JSON
+from api.representations.happenings import CROSS_REFERENCE, cross_reference, happening_body
+from forge.errors import NotFound
+from repos.issues.models import Comment, Happening
+from repos.issues.queries import entries_of, happenings_for, timeline_of
+from repos.repositories.models import Repository
+
+
+class EventsEndpoint(IssuesEndpoint):
+    def events_in(self, repository: Repository) -> QuerySet[Happening]:
+        theirs = Happening.objects.filter(issue__repository=repository)
+        return happenings_for(self.caller, theirs.exclude(kind=CROSS_REFERENCE))
+
+    def with_issues(self, repository: Repository, events: Sequence[Happening]) -> list[JSON]:
+        prefetch_related_objects(events, "issue")
+        issues = self.issues([event.issue for event in events])
+        return [
+            {**happening_body(repository, event), "issue": issue}
+            for event, issue in zip(events, issues, strict=True)
+        ]
+
+
+class RepositoryEvents(EventsEndpoint):
+    def get(self, request: Request, owner: str, name: str) -> Response:
+        repository = self.rights_in(owner, name).repository
+        events = self.events_in(repository).order_by("-pk")
+        window = window_of(request, events.count())
+        page = list(events.filter(pk__in=list(events.values_list("pk", flat=True)[window.rows])))
+        return Response(self.with_issues(repository, page), headers=window.headers)
+
+
+class OneEvent(EventsEndpoint):
+    def get(self, request: Request, owner: str, name: str, event_id: int) -> Response:
+        repository = self.rights_in(owner, name).repository
+        if event := self.events_in(repository).filter(pk=event_id).first():
+            return Response(self.with_issues(repository, [event])[0])
+        raise NotFound
+
+
+class IssueEvents(EventsEndpoint):
+    def get(self, request: Request, owner: str, name: str, number: int) -> Response:
+        rights, issue = self.issue_at(owner, name, number)
+        events = self.events_in(rights.repository).filter(issue=issue)
+        return page_of(request, events, partial(happening_body, rights.repository))
+
+
+class Timeline(IssuesEndpoint):
+    def get(self, request: Request, owner: str, name: str, number: int) -> Response:
+        rights, issue = self.issue_at(owner, name, number)
+        timeline = timeline_of(self.caller, issue)
+        window = window_of(request, len(timeline))
+        entries = entries_of(self.caller, issue, timeline[window.rows])
+        return Response(self._bodies(rights.repository, entries), headers=window.headers)
+
+    def _bodies(self, repository: Repository, entries: list[Comment | Happening]) -> list[JSON]:
+        comments = [entry for entry in entries if isinstance(entry, Comment)]
+        others = [entry for entry in entries if isinstance(entry, Happening)]
+        sources = {entry: entry.source_issue for entry in others if entry.source_issue}
+        bodies: dict[Comment | Happening, JSON] = {}
+        for comment, body in zip(comments, self.comments(repository, comments), strict=True):
+            bodies[comment] = {**body, "event": "commented", "actor": body["user"]}
+        for entry, body in zip(sources, self.placed_issues([*sources.values()]), strict=True):
+            bodies[entry] = cross_reference(entry, body)
+        bodies |= {one: happening_body(repository, one) for one in others if one not in sources}
+        return [bodies[entry] for entry in entries]

@@ -1,0 +1,56 @@
+"""The entries of an issue's timeline. Each has been through `happenings_for`."""
+
+from api.representations.common import JSON, node_id, timestamp
+from api.representations.owners import simple_owner
+from api.representations.repositories import repository_url
+from repos.issues.models import Happening
+from repos.repositories.models import Repository
+
+CROSS_REFERENCE = "cross-referenced"
+
+
+def happening_body(repository: Repository, happening: Happening) -> JSON:
+    source = happening.source_repository if vars(happening)["visible_source"] else None
+    commit_id = happening.commit_id
+    return {
+        "id": happening.pk,
+        "node_id": node_id("IssueEvent", happening.pk),
+        "url": f"{repository_url(repository)}/issues/events/{happening.pk}",
+        "event": happening.kind,
+        "actor": simple_owner(happening.actor),
+        "commit_id": commit_id if source else None,
+        "commit_url": source and f"{repository_url(source)}/commits/{commit_id}",
+        "created_at": timestamp(happening.created_at),
+        "performed_via_github_app": None,
+        **_particulars(happening),
+    }
+
+
+def cross_reference(happening: Happening, source: JSON) -> JSON:
+    return {
+        "event": happening.kind,
+        "actor": simple_owner(happening.actor),
+        **dict.fromkeys(("created_at", "updated_at"), timestamp(happening.created_at)),
+        "source": {"type": "issue", "issue": source},
+    }
+
+
+def _particulars(happening: Happening) -> JSON:
+    details = happening.details
+    match happening.kind:
+        case "labeled" | "unlabeled":
+            return {"label": {"name": details["label"]["name"], "color": details["label"]["colour"]}}
+        case "milestoned" | "demilestoned":
+            return {"milestone": {"title": details["milestone"]["title"]}}
+        case "assigned" | "unassigned" if happening.assignee:
+            assigner = simple_owner(happening.actor)
+            return {"assignee": simple_owner(happening.assignee), "assigner": assigner}
+        case "renamed":
+            return {"rename": details}
+        case "closed":
+            return {"state_reason": details["reason"]}
+        case "reopened":
+            return {"state_reason": "reopened"}
+        case "locked":
+            return {"lock_reason": details["reason"] or None}
+    return {}

@@ -1,0 +1,86 @@
+"""The `issues`, `issue_comment`, `label` and `milestone` payloads, from their events' snapshots."""
+
+from collections.abc import Iterator
+
+from api.representations import issues as bodies
+from api.representations.associations import associations
+from api.representations.common import JSON
+from api.representations.owners import simple_owner
+from api.webhooks.occasions import Named, Occasion
+from forge.accounts.models import User
+from repos.issues import events
+from repos.issues.events import Snapshot, restored
+from repos.issues.models import Comment, Issue, Label, Milestone
+from repos.repositories.models import Repository
+
+EVENTS = {
+    "issues": "an issue is opened, edited, closed, reopened, labelled, assigned or locked",
+    "issue_comment": "a comment is written, edited or deleted",
+    "label": "a label is made, edited or deleted",
+    "milestone": "a milestone is made, edited, closed, reopened or deleted",
+}
+SOURCES = (events.IssueChanged, events.CommentChanged, events.LabelChanged, events.MilestoneChanged)
+
+
+def payloads_for(occasion: Occasion) -> Iterator[Named]:
+    repository = occasion.repository
+    match event := occasion.event:
+        case events.IssueChanged():
+            name, body = "issues", _particulars(repository, event.details)
+            body["issue"] = _issue(repository, event.issue)
+        case events.CommentChanged():
+            comment = restored(Comment, event.comment)
+            comment.issue = restored(Issue, event.issue)
+            name = "issue_comment"
+            body = _changes({} if event.before is None else {"body": event.before})
+            body["issue"] = _issue(repository, event.issue)
+            [body["comment"]] = bodies.comment_bodies(repository, [comment])
+        case events.LabelChanged():
+            name, body = "label", _changes(event.before)
+            body["label"] = _label(repository, event.label)
+        case events.MilestoneChanged():
+            name, body = "milestone", _changes(event.before)
+            body["milestone"] = bodies.milestone_body(repository, _milestone(event.milestone))
+        case _:
+            return
+    yield name, "", {"action": event.action, **body, **occasion.envelope()}
+
+
+def _issue(repository: Repository, stood: Snapshot) -> JSON:
+    issue = restored(Issue, stood)
+    issue.repository = repository
+    return bodies.issue_body(
+        issue,
+        associations([(repository, issue)])[0],
+        [restored(Label, label) for label in stood["labels"]],
+        User.objects.filter(pk__in=stood["assignee_ids"]),
+        stood["milestone"] and _milestone(stood["milestone"]),
+    )
+
+
+def _particulars(repository: Repository, details: JSON) -> JSON:
+    if "label" in details:
+        return {"label": _label(repository, details["label"])}
+    if "milestone" in details:
+        return {"milestone": bodies.milestone_body(repository, _milestone(details["milestone"]))}
+    if "assignee_id" in details:
+        return {"assignee": simple_owner(User.objects.get(pk=details["assignee_id"]))}
+    return _changes(details.get("before", {}))
+
+
+def _label(repository: Repository, stood: Snapshot) -> JSON:
+    return bodies.label_body(repository, restored(Label, stood))
+
+
+def _milestone(stood: Snapshot) -> Milestone:
+    return bodies.counted(restored(Milestone, stood))
+
+
+def _changes(before: Snapshot) -> JSON:
+    changes = {
+        "color" if field == "colour" else field: {
+            "from": (bodies.start_of(old) or "") if field == "due_on" else old
+        }
+        for field, old in before.items()
+    }
+    return {"changes": changes} if changes else {}
