@@ -15,7 +15,7 @@ from forge.accounts.organizations.events import OrganizationEvent
 from forge.outbox.events import DomainEvent, event_of
 from forge.outbox.models import Delivery, Event, Queue
 from forge.outbox.registry import consumer
-from forge.outbox.retention import BATCH, lines_for, remove_line
+from forge.outbox.retention import lines_for, remove_line
 from repos.issues.events import aggregate_of_issue
 from repos.repositories.events import RepositoryEvent, RepositoryTransferred, aggregate_of
 from repos.repositories.models import Repository
@@ -48,11 +48,9 @@ def remove_hooks(repository: Repository) -> Iterator[None]:
 @on_purge
 def remove_lines_of_issues(repository: Repository) -> Iterator[None]:
     """Every consumer has a line for each issue, besides that for the repository."""
-    aggregates = map(aggregate_of_issue, list(repository.issues.values_list("pk", flat=True)))
-    while batch := list(islice(aggregates, BATCH)):
-        for key in lines_for(*batch).values_list("pk", flat=True):
+    for issue_id in list(repository.issues.values_list("pk", flat=True)):
+        for key in lines_for(aggregate_of_issue(issue_id)).values_list("pk", flat=True):
             yield from remove_line(key)
-        yield
 
 
 def _tell_of_repository(delivery: Delivery, event: RepositoryEvent) -> None:
