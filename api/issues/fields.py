@@ -28,7 +28,7 @@ class LabelName(serializers.CharField):
     """A name, or a label as the API gives one."""
 
     def to_internal_value(self, data: Any) -> str:
-        return super().to_internal_value(data.get("name") if isinstance(data, dict) else data)
+        return super().to_internal_value(data.get("name", data) if isinstance(data, dict) else data)
 
 
 def label_names(**options: Any) -> serializers.ListField:

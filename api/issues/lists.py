@@ -21,7 +21,7 @@ from repos.issues.terms import MAX_TERMS
 from repos.issues.texts import key_of
 from repos.repositories.access import readable_by, shared_with
 
-STATES = {**{state: Q(state=state) for state in State.values}, "all": Q()}
+STATES = {**{state: Q(state=state) for state in State.values}, "all": Q(state__in=State.values)}
 
 
 class Filters(serializers.Serializer[Any]):
@@ -38,7 +38,10 @@ class IssueList(IssuesEndpoint):
         self, issues: QuerySet[Issue], represent: Callable[[list[Issue]], list[JSON]]
     ) -> Response:
         asked = self.read_query(Filters)
-        issues = issues.filter(chosen(self.request, "state", STATES, "open"), *_conditions(asked))
+        issues = issues.filter(chosen(self.request, "state", STATES, "open"))
+        if asked["since"]:
+            issues = issues.filter(pk__in=issues.filter(updated_at__gte=asked["since"]))
+        issues = issues.filter(*_conditions(asked))
         column = chosen(self.request, "sort", SORTS, "created")
         return self.page(self.sorted(issues, column, "desc"), represent)
 
@@ -52,7 +55,7 @@ class AllIssues(IssueList):
             "assigned": PEOPLE["assignee"](me),
             "created": PEOPLE["author"](me),
             "mentioned": PEOPLE["mentions"](me),
-            "subscribed": Q(*(role(me) for role in PEOPLE.values()), _connector=Q.OR),
+            "subscribed": Q(pk__in=user.subscriptions.filter(is_muted=False).values("issue")),
             **dict.fromkeys(("repos", "all"), Q(repository__in=shared_with(user).values("pk"))),
         }
         issues = Issue.objects.filter(
@@ -81,23 +84,27 @@ def _conditions(asked: dict[str, Any]) -> list[Q]:
     given = Issue.labels.through.objects.values("issue")
     return [
         *(Q(pk__in=given.filter(label__in=Label.objects.filter(key=name))) for name in names),
-        _having("milestone", asked["milestone"], _in_milestone),
-        _having("assignee", asked["assignee"], lambda login: _person("assignee", login)),
-        _person("author", asked["creator"]),
+        _having(asked["milestone"], _by_id(HAS["milestone"]), _in_milestone),
+        _having(asked["assignee"], HAS["assignee"], lambda login: _person("assignee", login)),
+        _by_id(_person("author", asked["creator"])),
         _person("mentions", asked["mentioned"]),
-        Q(updated_at__gte=asked["since"]) if asked["since"] else Q(),
     ]
 
 
-def _having(what: str, value: str, named: Callable[[str], Q]) -> Q:
-    usual = {"": Q(), "*": HAS[what], "none": ~HAS[what]}
+def _by_id(condition: Q) -> Q:
+    """The index that sorts a list holds ids, so SQLite need not read each issue to test it."""
+    return condition and Q(pk__in=Issue.objects.filter(condition))
+
+
+def _having(value: str, has_one: Q, named: Callable[[str], Q]) -> Q:
+    usual = {"": Q(), "*": has_one, "none": ~has_one}
     return usual[value] if value in usual else named(value)
 
 
 def _in_milestone(number: str) -> Q:
     if not re.fullmatch("[0-9]{1,100}", number):
         raise Invalid("milestone", "Give a milestone's number, * or none.")
-    return Q(milestone__in=Milestone.objects.filter(number=int(number)))
+    return _by_id(Q(milestone__in=Milestone.objects.filter(number=int(number))))
 
 
 def _person(role: str, login: str) -> Q:

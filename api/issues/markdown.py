@@ -17,7 +17,7 @@ from repos.repositories.models import Repository
 class Fields(serializers.Serializer[Any]):
     text = Text()
     mode = serializers.ChoiceField(["markdown", "gfm"], default="markdown")
-    context = serializers.CharField(default="", allow_blank=True, allow_null=True)
+    context = serializers.CharField(default="", allow_blank=True, allow_null=True)  # type: ignore[assignment]
 
 
 class Markdown(Endpoint):
@@ -34,7 +34,9 @@ class Markdown(Endpoint):
         try:
             return repository_for(self.caller, owner, name)
         except NotFound:
-            raise Invalid("context", "Name a repository that you can read, as OWNER/NAME.") from None
+            raise Invalid(
+                "context", "Name a repository that you can read, as OWNER/NAME."
+            ) from None
 
 
 class RawMarkdown(Endpoint):

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from api.issues.base import IssuesEndpoint, created
 from api.issues.fields import Text
-from api.paging import window_of, page_of
+from api.paging import page_of, window_of
 from api.repository_lists import chosen
 from api.representations.issues import counted, label_body, milestone_body
 from repos.issues import milestones

@@ -39,7 +39,9 @@ def _particulars(happening: Happening) -> JSON:
     details = happening.details
     match happening.kind:
         case "labeled" | "unlabeled":
-            return {"label": {"name": details["label"]["name"], "color": details["label"]["colour"]}}
+            return {
+                "label": {"name": details["label"]["name"], "color": details["label"]["colour"]}
+            }
         case "milestoned" | "demilestoned":
             return {"milestone": {"title": details["milestone"]["title"]}}
         case "assigned" | "unassigned" if happening.assignee:

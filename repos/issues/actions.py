@@ -1,4 +1,4 @@
-"""Opening, editing, closing and locking issues. Each action updates the instance that it is given."""
+"""Opening, editing, closing and locking issues. An action updates the instance it is given."""
 
 from collections.abc import Sequence
 

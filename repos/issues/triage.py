@@ -35,7 +35,7 @@ def triage_issue(
     without_assignees: Collection[User] = (),
     milestone: Milestone | Keep | None = Keep.AS_IT_IS,
 ) -> None:
-    """This takes what to add and what to remove, so two people at once undo none of each other's."""
+    """This takes what to add and what to remove, so two people at once both have their way."""
     lock(issue)
     changes = [
         *_unlabel(issue, actor, without_labels),

@@ -226,7 +226,9 @@ def test_a_timeline_and_rendered_text_name_nothing_private(owner, stranger, repo
     assert each("event", stranger.api.get(f"{url}/1/timeline")) == ["commented", "closed"]
     for path in ("1/timeline", "1/events", "events", f"events/{closing['id']}"):
         shown = stranger.api.get(f"{url}/{path}").text
-        assert [part for part in ("Secret", commit_id, f"repos/{repository}") if part in shown] == []
+        assert [
+            part for part in ("Secret", commit_id, f"repos/{repository}") if part in shown
+        ] == []
 
     link = f'/{repository}/issues/1"'
     mine, theirs = (one.api.get(f"{url}/1", headers=full).json() for one in (owner, stranger))
