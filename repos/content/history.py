@@ -81,7 +81,9 @@ def spellings_of(author: str) -> tuple[str, ...]:
         return ()
     theirs = EmailAddress.objects.filter(verified=True, user__login__lower=author.lower())
     addresses = [address.email for address in theirs.order_by("pk")]
-    return tuple(f"<{each}>" for each in (*addresses, _stand_in(author))) if addresses else (author,)
+    return (
+        tuple(f"<{each}>" for each in (*addresses, _stand_in(author))) if addresses else (author,)
+    )
 
 
 def compare(repository: Repository, base: str, head: str) -> Comparison:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from html import escape, unescape
+from itertools import accumulate
 
 import comrak
 import nh3
@@ -29,6 +30,10 @@ HEADING_LINK = re.compile(r'(<a href="#[^"<>]*" rel="[a-z ]*")(></a></h[1-6]>)')
 # The parsers take time that grows with the square of each of these.
 MAX_TAGS = 10_000
 MAX_MISSING_CELLS = 10_000
+MAX_LINKED_HEADINGS = 3000
+MAX_EMPHASIS_DEPTH = 100
+MAYBE_HEADING = re.compile(r"#[ \t\r\n]|[=-][ \t]*+[\r\n]")
+EMPHASIS = re.compile(r"<(/?)(?:em|strong|del)[ >]")
 TOO_DEEP = re.compile(r"^(?:[ \t]*+(?:>|[-+*][ \t]|[0-9]{1,9}[.)][ \t])){100}", re.MULTILINE)
 TABLE_RULE = re.compile(r"[ \t>|:]*+-[ \t|:-]*+")
 
@@ -39,12 +44,12 @@ Resolve = Callable[[str, bool], str]
 def render(text: str, resolve: Resolve, *, is_comment: bool = False) -> SafeString:
     """In a comment each line feed breaks the line, and each list item says where it stands."""
     if _is_too_intricate(text.replace("\r\n", "\n").replace("\r", "\n")):
-        note = "<p><em>This is too intricate to render, and is shown as it was written.</em></p>"
-        return mark_safe(f'{note}<pre tabindex="0">{escape(text)}</pre>')
+        return _as_written(text)
     extensions = comrak.ExtensionOptions()
     for name in ("autolink", "footnotes", "shortcodes", "strikethrough", "table", "tasklist"):
         setattr(extensions, name, True)
-    extensions.header_id_prefix = ""
+    if not is_comment and len(MAYBE_HEADING.findall(text)) <= MAX_LINKED_HEADINGS:
+        extensions.header_id_prefix = ""
     options = comrak.RenderOptions()
     options.github_pre_lang = True
     options.hardbreaks = options.sourcepos = is_comment
@@ -60,8 +65,15 @@ def render(text: str, resolve: Resolve, *, is_comment: bool = False) -> SafeStri
         is_absolute = value.startswith("//") or ":" in value.partition("/")[0].partition("#")[0]
         return value if is_absolute else resolve(value, attribute == "src")
 
+    unsafe = comrak.render_markdown(text, extensions, render_options=options)
+    steps = (-1 if closes else 1 for closes in EMPHASIS.findall(unsafe))
+    if (
+        max(accumulate(steps, lambda depth, step: max(0, depth + step)), default=0)
+        > MAX_EMPHASIS_DEPTH
+    ):
+        return _as_written(text)
     html = nh3.clean(
-        comrak.render_markdown(text, extensions, render_options=options),
+        unsafe,
         tags=TAGS,
         attributes=ATTRIBUTES,
         attribute_filter=rewrite,
@@ -74,6 +86,11 @@ def render(text: str, resolve: Resolve, *, is_comment: bool = False) -> SafeStri
     html = HEADING_LINK.sub(r'\1 class="anchor" aria-label="Link to this heading"\2', html)
     budget = highlighting.Budget()
     return mark_safe(CODE_BLOCK.sub(lambda block: _in_colour(block, budget), html))
+
+
+def _as_written(text: str) -> SafeString:
+    note = "<p><em>This is too intricate to render, and is shown as it was written.</em></p>"
+    return mark_safe(f'{note}<pre tabindex="0">{escape(text)}</pre>')
 
 
 def _is_too_intricate(text: str) -> bool:

@@ -251,3 +251,14 @@ def test_a_cached_page_starts_no_git_and_is_no_way_round_access(
 
 def test_crawlers_are_asked_to_keep_to_front_pages(server, anonymous):
     assert "Disallow: /*/*/\n" in anonymous.get("/robots.txt").text
+
+
+def test_markdown_that_would_take_minutes_is_shown_as_written(work, owner, repository):
+    texts = ["|a" * 3000 + "\n" + "|-" * 3000 + "\na" * 3000, "<div>" * 80_000, ">" * 60_000]
+    texts.append("*" * 30_000 + "a" + "*" * 30_000)
+    work.push_commit({f"{n}.md": text for n, text in enumerate([*texts, "# a\n" * 16_000])})
+
+    *intricate, headings = (owner.pages.get(f"/{repository}/blob/main/{n}.md") for n in range(5))
+
+    assert all("too intricate" in answer.text for answer in intricate)
+    assert "<h1>a</h1>" in headings.text

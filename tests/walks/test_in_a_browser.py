@@ -6,6 +6,9 @@ from playwright.sync_api import expect
 from tests.support.browser import assert_accessible, sign_in
 from tests.support.clones import Clone, git, refs_at
 from tests.support.people import PASSWORD
+from tests.support.programs import wait_until
+
+SQUARE = b'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>'
 
 pytestmark = [pytest.mark.needs("chromium"), pytest.mark.once("sqlite")]
 
@@ -103,3 +106,52 @@ def test_code_is_read_by_keyboard_in_the_dark(work, server, owner, repository, b
     for path in ("blame/main/src/app.py", "commits", "branches", "settings"):
         page.goto(f"{home}/{path}")
         assert_accessible(page)
+
+
+def test_an_issue_is_opened_discussed_and_closed_by_a_push(
+    work, server, owner, teammate, repository, browser_page
+):
+    repository.collaborators.create(user=teammate.user)
+    owner.api.post(f"/repos/{repository}/labels", json={"name": "bug"})
+    page = browser_page
+    sign_in(page, server, teammate)
+
+    page.goto(f"{server.url}/{repository}/issues")
+    page.get_by_role("link", name="New issue").click()
+    page.get_by_label("Description").fill(f"- [ ] Tell @{owner.login}\n")
+    picture = {"name": "a.svg", "mimeType": "image/svg+xml", "buffer": SQUARE}
+    page.get_by_label("choose files").set_input_files(picture)
+    expect(page.get_by_label("Description")).to_have_value(re.compile("/attachments/"))
+    page.get_by_role("button", name="Preview").click()
+    expect(page.locator(".preview .mention")).to_have_text(f"@{owner.login}")
+    page.locator("summary", has_text="Labels").click()
+    page.get_by_label("bug").check()
+    assert_accessible(page)
+    page.get_by_label("Title").fill("It crashes")
+    page.keyboard.press("Enter")
+
+    page.get_by_role("checkbox", name="Task").click()
+    expect(page.get_by_role("checkbox", name="Task")).to_be_checked()
+    expect(page.locator(".markdown img")).to_have_js_property("naturalWidth", 9)
+    page.get_by_role("textbox", name="Comment").fill("On every start")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".post")).to_have_count(2)
+
+    sign_in(page, server, owner)
+    wait_until(lambda: "It crashes" in owner.pages.get("/notifications").text, "the inbox")
+    fix = work.push_commit(message="Stop crashing\n\nFixes #1")
+    wait_until(lambda: repository.issues.get().is_closed, "the issue to close")
+    page.goto(f"{server.url}/notifications")
+    assert_accessible(page)
+    page.get_by_role("link", name="It crashes").click()
+    expect(page.locator(".state")).to_have_text("Closed")
+    expect(page.locator(".happening").last).to_contain_text(fix[:7])
+    assert_accessible(page)
+    page.keyboard.press("/")
+    page.keyboard.type("Project")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("link", name="README.md")).to_be_visible()
+    assert_accessible(page)
+    page.goto(f"{server.url}/{repository}/issues?q=is:closed+label:bug")
+    expect(page.locator(".issues li")).to_contain_text(["It crashes"])
+    assert_accessible(page)

@@ -1,0 +1,59 @@
+import html
+import re
+
+import pytest
+
+from repos.issues.labels import create_label
+from tests.support.issues import open_issue
+from tests.support.pages import links, words
+
+BUG = "---\nname: Bug\nabout: It breaks\ntitle: 'Größe: '\nlabels: Bug, nope\n---\n\nSteps:\n"
+FORM = """name: Idea
+description: Something new
+labels: [no]
+body:
+  - type: textarea
+    attributes: {label: Why, description: Say why}
+  - type: checkboxes
+    attributes: {label: Checks, options: [{label: Searched}]}
+"""
+CONFIG = "blank_issues_enabled: false\ncontact_links:\n- {name: Chat, url: 'https://example.com'}\n- {name: x, url: 'javascript:1'}\n"
+
+
+@pytest.mark.once("postgresql")
+def test_templates_are_offered_however_they_were_saved(server, owner, stranger):
+    repository = owner.create(is_private=False)
+    bug = create_label(repository, actor=owner.user, name="bug")
+    files = {
+        "a.md": BUG,
+        "b.md": BUG.replace("\n", "\r\n").encode("utf-8-sig"),
+        "c.MD": BUG.replace("---\n", "--- \n").encode("utf-16"),
+        "form.yml": FORM,
+        "config.yml": CONFIG,
+        "broken.yml": "name: [",
+    }
+    owner.init(repository).push_commit(
+        {f".github/ISSUE_TEMPLATE/{name}": text for name, text in files.items()}
+        | {".github/issue_template.md": "Usual text"}
+    )
+
+    def offered(url):
+        page = stranger.pages.get(url).text
+        title = re.search(r'name="title"(?: value="(.*?)")?', page)[1]
+        return title, html.unescape(re.search(r"<textarea.*?>\n(.*?)</textarea>", page, re.S)[1])
+
+    choice = stranger.pages.get(f"/{repository}/issues/new/choose").text
+    *bugs, form = map(offered, links(choice, "template="))
+    assert bugs == [("Größe: ", "Steps:\n")] * 3
+    assert form[1] == "### Why\n<!-- Say why -->\n\n\n### Checks\n- [ ] Searched\n"
+    assert offered(f"/{repository}/issues/new?title=Given") == ("Given", "Usual text")
+    assert "broken.yml cannot be read" in words(choice)
+    assert ("Blank issue" in choice, "javascript" in choice, "Chat" in choice) == (
+        False,
+        False,
+        True,
+    )
+
+    stranger.pages.submit(f"/{repository}/issues/new?template=b.md", {"title": "From it"})
+    assert list(repository.issues.get().labels.all()) == [bug]
+    assert not open_issue(stranger, repository, labels=bug.pk).labels.exists()

@@ -1,0 +1,19 @@
+"""Opening issues and reading their pages, through the browser's routes."""
+
+from tests.support.pages import words
+
+
+def open_issue(person, repository, title="A fault", body="", **fields):
+    form = {"title": title, "body": body, **fields}
+    answer = person.pages.submit(f"/{repository}/issues/new", form)
+    assert answer.status_code == 302, words(answer.text)
+    return repository.issues.get(number=answer.headers["Location"].rpartition("/")[2])
+
+
+def send(person, issue, action, **fields):
+    return person.pages.submit(f"{issue.get_absolute_url()}/{action}", fields, form_at="/new")
+
+
+def timeline(client, issue):
+    page = client.get(issue.get_absolute_url()).text
+    return page.partition('<ol class="timeline">')[2].rpartition("</ol>")[0]
