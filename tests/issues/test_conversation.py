@@ -138,7 +138,8 @@ def test_references_become_links_but_reveal_nothing_private(
 ):
     secret, first = open_issue(owner, repository, "Secret plan"), open_issue(owner, public, "First")
     commit = owner.init(public).push_commit()
-    body = f"@{stranger.login.upper()}, @nobody-at-all a@{owner.login} #1 #99 `#1` {repository}#1 {commit[:9]} {work.head}"
+    body = f"@{stranger.login.upper()}, @nobody-at-all a@{owner.login} #1 #99 `#1`"
+    body += f" {repository}#1 {commit[:9]} {work.head}"
     issue = open_issue(owner, public, body=f'{body} <i title="> #1">x</i>')
     send(owner, secret, "comments", body=f"See {public}#1")
     send(stranger, issue, "comments", body=f"{repository}#1")

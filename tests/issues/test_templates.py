@@ -17,7 +17,11 @@ body:
   - type: checkboxes
     attributes: {label: Checks, options: [{label: Searched}]}
 """
-CONFIG = "blank_issues_enabled: false\ncontact_links:\n- {name: Chat, url: 'https://example.com'}\n- {name: x, url: 'javascript:1'}\n"
+CONFIG = """blank_issues_enabled: false
+contact_links:
+- {name: Chat, url: 'https://example.com'}
+- {name: x, url: 'javascript:1'}
+"""
 
 
 @pytest.mark.once("postgresql")
