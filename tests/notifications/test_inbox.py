@@ -35,6 +35,7 @@ def post(person, path, **data):
     return person.pages.submit(path, data, form_at="/notifications")
 
 
+@pytest.mark.once("postgresql")
 def test_watching_taking_part_muting_and_ignoring_decide_who_is_told(owner, teammate, stranger):
     repository, people = owner.create(is_private=False), (owner, teammate, stranger)
     set_collaborator(repository, teammate.user, Role.WRITE, actor=owner.user)
@@ -113,7 +114,9 @@ def test_access_is_checked_when_news_is_sent_and_when_it_is_shown(
     assert post(stranger, f"{issue.get_absolute_url()}/subscribe").status_code == 404
 
     teammate.api.put(f"/repos/{repository}/subscription")
+    assert "1 unread" in teammate.pages.get("/explore").text
     set_collaborator(repository, teammate.user, Role.NONE, actor=owner.user)
+    assert "1 unread" not in teammate.pages.get("/explore").text
     assert threads(teammate, all="true") == teammate.api.get("/user/subscriptions").json() == []
     assert teammate.api.get(entry["url"]).status_code == 404
     for page in ("/notifications", "/notifications/watching"):
@@ -173,6 +176,7 @@ def test_the_api_lists_marks_and_mutes_threads(owner, teammate, repository, issu
     assert owner.api.get(f"/repos/{other}/subscribers").json() == []
 
 
+@pytest.mark.once("sqlite")
 def test_pages_show_the_count_and_the_choices_and_a_visit_reads_the_entry(
     owner, teammate, repository, issue
 ):

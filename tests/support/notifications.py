@@ -5,6 +5,8 @@ from django.utils import timezone
 from forge.outbox.models import Delivery, Line
 from forge.outbox.nudges import nudge
 from repos.issues.comments import add_comment
+from repos.notifications.inbox import mark_read
+from repos.notifications.models import Notification
 from tests.support.programs import wait_until
 
 CONSUMERS = ("watching", "inbox", "notification-mail")
@@ -40,6 +42,5 @@ def threads(person, **query):
 def take_reasons(*people):
     """Each one's reason for what is unread, or None. Then it is all read."""
     reasons = [next((each["reason"] for each in threads(person)), None) for person in people]
-    for person in people:
-        person.api.put("/notifications")
+    mark_read(Notification.objects.filter(user__in=[person.user for person in people]))
     return reasons
