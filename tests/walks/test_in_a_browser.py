@@ -124,7 +124,6 @@ def test_an_issue_is_opened_discussed_and_closed_by_a_push(
     expect(page.get_by_label("Description")).to_have_value(re.compile("/attachments/"))
     page.get_by_role("button", name="Preview").click()
     expect(page.locator(".preview .mention")).to_have_text(f"@{owner.login}")
-    page.locator("summary", has_text="Labels").click()
     page.get_by_label("bug").check()
     assert_accessible(page)
     page.get_by_label("Title").fill("It crashes")
