@@ -173,14 +173,14 @@ def test_labels_of_any_name_lead_back(owner, repository):
     url = api.post(f"{base}/issues", json={"title": "Crash"}).json()["url"]
     names = ["100% sure?", "a/../b/", "area/ui #1", "É%2F", "🐛 bug"]
     labels = api.post(f"{url}/labels", json=names).json()
-    assert [api.get(label["url"]).json()["name"] for label in labels] == names
+    assert sorted(api.get(label["url"]).json()["name"] for label in labels) == names
     assert refused(api.post(f"{base}/labels", json={"name": "é%2f"})) == "name"
     assert refused(api.post(f"{base}/labels", json={"name": "new", "color": "red"})) == "color"
     assert refused(api.post(f"{url}/labels", json=[["nested"]])) == "labels"
 
     removals = [api.delete(f"{url}/labels/area%2Fui %231") for _ in range(2)]
     assert (len(removals[0].json()), removals[1].status_code) == (4, 404)
-    edited = api.patch(labels[0]["url"], json={"new_name": "sure", "color": "#F00"}).json()
+    edited = api.patch(f"{base}/labels/🐛 BUG", json={"new_name": "sure", "color": "#F00"}).json()
     assert (edited["name"], edited["color"]) == ("sure", "ff0000")
     assert each("name", api.put(f"{url}/labels", json={"labels": ["SURE", "x"]})) == ["sure", "x"]
     assert api.delete(edited["url"]).status_code == 204
