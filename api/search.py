@@ -10,12 +10,16 @@ from api.base import Endpoint
 from api.paging import window_of
 from api.repository_lists import chosen, listed, with_fork_counts
 from api.representations.common import JSON
+from api.representations.issues import issue_bodies
 from api.representations.search import found_file
 from forge.admission.lanes import admit, claimant_of
+from repos.issues.filters import SORTS as ISSUE_SORTS
+from repos.issues.models import Issue
 from repos.repositories.access import listed_role, readable_by, with_roles
 from repos.search.code.excerpts import found_files
 from repos.search.code.finding import find_code
 from repos.search.hits import Hits, hits_of, in_order
+from repos.search.issues import find_issues
 from repos.search.repositories import find_repositories
 
 M = TypeVar("M", bound=Model)
@@ -81,3 +85,13 @@ class Repositories(Search):
         with self.turn():
             hits = hits_of(self.sorted(rows, sorts))
         return self.answer(hits, self.repositories)
+
+
+class Issues(Search):
+    def get(self, request: Request) -> Response:
+        rows = self.sorted(find_issues(self.query, self.caller), ISSUE_SORTS)
+        with self.turn():
+            hits = hits_of(rows)
+        answer = self.answer(hits, lambda ids: issue_bodies(in_order(Issue.objects.all(), ids)))
+        answer.data["search_type"] = "lexical"
+        return answer

@@ -27,7 +27,7 @@ TIMED = [
     *("retry_backoff", "apply_async", "import", "self", "no_such_text", '"def __init__(self"'),
     *("chord unlock language:python", "broker path:docs/", f"-> repo:{LOGIN}/large"),
 ]
-ROUNDS = 15
+ROUNDS = 11
 PUSHES = 30
 REWOUND_COMMITS = 300
 COPIES = 8
@@ -128,7 +128,7 @@ def time_pushes(site: Site, client: httpx.Client, work: Path, small: Path) -> No
     commit = git("-C", work, "commit-tree", "-p", "HEAD", "-m", "Copy", root).strip()
     git("-C", work, "push", "--quiet", site.git_url("large"), f"{commit}:main")
     times = [push()]
-    while len(times) < 3 * PUSHES and not is_indexed(client, "large"):
+    while len(times) < 2 * PUSHES and not is_indexed(client, "large"):
         times.append(push())
     report(f"while {COPIES} copies are indexed", times)
 

@@ -4,5 +4,6 @@ from api import search
 
 routes: list[URLPattern] = [
     path("search/code", search.Code.as_view()),
+    path("search/issues", search.Issues.as_view()),
     path("search/repositories", search.Repositories.as_view()),
 ]

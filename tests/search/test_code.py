@@ -70,7 +70,7 @@ def test_a_result_marks_its_match_and_links_to_its_line(work, owner, repository)
     assert f'value="repo:{repository} ' in code
     accents = page("café")
     assert "3 files" in words(accents)
-    assert "3 more lines" in accents
+    assert "5 more lines" in accents
     line = f"/{repository}/blob/{head}/caf%E9%20%231.txt#L3"
     assert line in links(accents)
     assert 'id="L3"' in owner.pages.get(line).text

@@ -70,6 +70,7 @@ def test_indexing_that_is_cut_off_goes_on_from_where_it_was(work, owner, reposit
         assert owner.api.get("/search/code", params=query).json()["incomplete_results"]
         assert "still being indexed" in owner.pages.get("/search", params=query).text
         assert CodeIndex.objects.get(repository=repository).target == first
+        work.push_commit({"c": "needle"})
 
     def index(_):
         try:
@@ -79,7 +80,7 @@ def test_indexing_that_is_cut_off_goes_on_from_where_it_was(work, owner, reposit
 
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(index, range(2))) == [True, True]
-    assert needles() == ["a", "b"]
+    assert needles() == ["a", "b", "c"]
     assert Piece.objects.filter(file__repository=repository, file__name="/b").count() == 1
 
 

@@ -48,6 +48,12 @@ def test_an_issue_is_found_as_soon_as_it_is_written(server, owner, stranger, rep
     assert numbers(word, stranger) == []
     assert numbers(f"{word} 5%_ is:open") == numbers(f'repo:{repository} "üs "') == [2]
     assert numbers(f"{word} comments:0 sort:created-asc") == [1, 2]
+    assert found(owner.api, word, "issues", "number") == [3, 2, 1]
+    assert found(stranger.api, word, "issues", "number") == []
+    query = {"q": word, "sort": "created", "order": "asc", "per_page": 2}
+    first = owner.api.get("/search/issues", params=query)
+    assert [item["number"] for item in first.json()["items"]] == [1, 2]
+    assert owner.api.get(first.links["next"]["url"]).json()["items"][0]["number"] == 3
     edit_comment(comment, actor=actor, body=f"{word[:-1]}y")
     assert (numbers(word), numbers(f"{word[:-1]}y")) == ([2, 1], [3])
     delete_comment(comment, actor=actor)

@@ -15,7 +15,7 @@ from repos.search.hits import in_order
 from repos.search.models import IndexedFile
 from repos.search.terms import fold
 
-SHOWN_MATCHES = 5
+SHOWN_MATCHES = 3
 CONTEXT_LINES = 1
 MAX_LINE_LENGTH = 400
 LEAD_IN_LENGTH = 60  # What is shown before a match far along a line.

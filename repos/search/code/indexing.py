@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from django.db import connection
-from django.db.models import OuterRef, QuerySet, Subquery, Value
+from django.db.models import OuterRef, Q, QuerySet, Subquery, Value
 from django.db.models.functions import Coalesce, Concat
 from django.utils import timezone
 
@@ -47,23 +47,18 @@ def discard_index(repository: Repository) -> None:
     CodeIndex.objects.update_or_create(repository=repository, defaults={"wants_rebuild": True})
 
 
-def with_tips(repositories: QuerySet[Repository]) -> QuerySet[Repository]:
-    """Give each the commit that its index should hold as `tip`, or an empty text."""
+def behind(repositories: QuerySet[Repository]) -> QuerySet[Repository]:
+    """Those whose index is not settled at `tip`, the commit that it should hold or else nothing."""
     ref = Ref.objects.filter(
         repository=OuterRef("pk"),
         repository__deleted_at=None,
         name=Concat(Value(BRANCHES), OuterRef("default_branch")),
     )
-    return repositories.annotate(tip=Coalesce(Subquery(ref.values("sha")), Value("")))
-
-
-def behind(repositories: QuerySet[Repository]) -> QuerySet[Repository]:
-    reached = CodeIndex.objects.filter(repository=OuterRef("pk"))
-    settled = reached.filter(target="", wants_rebuild=False).values("commit")
-    known = Coalesce(
-        Subquery(settled), Subquery(reached.values(mark=Value("unsettled"))), Value("")
+    return repositories.annotate(tip=Coalesce(Subquery(ref.values("sha")), Value(""))).filter(
+        ~Q(tip=Coalesce("code_index__commit", Value("")))
+        | Q(code_index__target__gt="")
+        | Q(code_index__wants_rebuild=True)
     )
-    return with_tips(repositories).exclude(tip=known)
 
 
 def _steps(repository: Repository) -> Iterator[None]:

@@ -73,7 +73,8 @@ def _from_listing(repository: Repository, commit: str) -> Plan:
     rows = list(files_of(repository).values_list("path_hash", "pk", "blob"))
     stale = {path_hash: key for path_hash, key, _ in rows}
     blobs = {path_hash: blob for path_hash, _, blob in rows}
-    fresh, size = {}, 0
+    fresh: dict[bytes, File] = {}
+    size = 0
     for count, (path, file) in enumerate(listed.items()):
         size += bytes_to_read(file)
         if count == MAX_FILES or size > MAX_TOTAL_BYTES:

@@ -1,6 +1,10 @@
 """The triggers that fill these tables are made after every migration: see `restore_triggers`."""
 
+import sqlite3
+
+from django.apps.registry import Apps
 from django.db import migrations
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 from forge.errors import SetupError
 
@@ -14,10 +18,10 @@ TABLES = {
 }
 
 
-def create(apps, schema_editor):
+def create(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     if schema_editor.connection.vendor != "sqlite":
         return
-    if schema_editor.connection.Database.sqlite_version_info < (3, 34):
+    if sqlite3.sqlite_version_info < (3, 34):
         raise SetupError("SQLite is too old for search. Install 3.34 or newer, or use PostgreSQL.")
     for name, definition in TABLES.items():
         schema_editor.execute(
@@ -25,7 +29,7 @@ def create(apps, schema_editor):
         )
 
 
-def drop(apps, schema_editor):
+def drop(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     if schema_editor.connection.vendor == "sqlite":
         for name in TABLES:
             for change in ("insert", "update", "delete"):

@@ -1,6 +1,8 @@
 """Django compares UPPER(column) to ignore letter case, so that is what is indexed."""
 
+from django.apps.registry import Apps
 from django.db import DatabaseError, migrations
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 from forge.errors import SetupError
 
@@ -14,7 +16,7 @@ INDEXES = {
 }
 
 
-def create(apps, schema_editor):
+def create(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     if schema_editor.connection.vendor != "postgresql":
         return
     try:
@@ -28,7 +30,7 @@ def create(apps, schema_editor):
         schema_editor.execute(f"CREATE INDEX {name} ON {table} USING gin ({value} gin_trgm_ops)")
 
 
-def drop(apps, schema_editor):
+def drop(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     if schema_editor.connection.vendor == "postgresql":
         for name in INDEXES:
             schema_editor.execute(f"DROP INDEX {name}")
