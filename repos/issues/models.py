@@ -117,7 +117,7 @@ class Issue(Post):
         indexes = [
             models.Index(fields=["repository", "state", order, "id"], name=f"issue_by_{order}")
             for order in ("created_at", "updated_at", "comment_count")
-        ]
+        ] + [models.Index(fields=["milestone", "state"], name="issue_by_milestone")]
 
     def __str__(self) -> str:
         return f"{self.repository}#{self.number}"
