@@ -1,5 +1,6 @@
 """Finding hooks for those who may manage them, and saying how they are doing."""
 
+from django.db import connection
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpRequest
 
@@ -12,6 +13,11 @@ from repos.repositories.access import administered_by, repository_for
 from repos.repositories.models import Role
 
 MAX_WARNINGS = 3
+ANY_TROUBLE = """
+SELECT 1 FROM webhooks_hook JOIN outbox_line ON "key" = line_id
+WHERE is_active AND (is_paused OR failing_since IS NOT NULL)
+UNION ALL SELECT 1 FROM outbox_delivery WHERE state IN ('parked', 'expired') LIMIT 1
+"""
 
 
 def target_for(caller: Caller, owner: str, name: str | None = None) -> Target:
@@ -33,11 +39,18 @@ def with_health(hooks: QuerySet[Hook]) -> QuerySet[Hook]:
     return related.annotate(has_undelivered=Exists(undelivered)).order_by("pk")
 
 
+def _any_trouble() -> bool:
+    """Nearly always there is none, and this costs a tenth of finding whose it is."""
+    with connection.cursor() as cursor:
+        cursor.execute(ANY_TROUBLE)
+        return cursor.fetchone() is not None
+
+
 def warnings(request: HttpRequest) -> dict[str, object]:
     """A context processor: on every page, a user is told of their own hooks that are failing."""
 
     def failing_hooks() -> list[Hook]:
-        if (user := caller_of(request).user) is None:
+        if (user := caller_of(request).user) is None or not _any_trouble():
             return []
         theirs = Q(repository__in=administered_by(user)) | Q(
             organization__in=owned_organizations(user)

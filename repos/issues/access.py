@@ -9,7 +9,7 @@ from forge.accounts.callers import Caller
 from forge.accounts.models import Scope, User
 from forge.errors import Forbidden, NotFound
 from repos.issues.models import Comment, Issue, Post
-from repos.repositories.access import people_in, readable_by, require_unarchived, role_of
+from repos.repositories.access import readable_by, require_unarchived, role_holders, role_of
 from repos.repositories.models import Repository, Role
 
 
@@ -97,5 +97,5 @@ def readable_issues(caller: Caller) -> QuerySet[Issue]:
 
 def assignable_in(repository: Repository, actor: User | None = None) -> QuerySet[User]:
     """Those who have been given a role. A site's administrator may also assign themselves."""
-    given = Q(pk__in=people_in(repository).values("pk"))
+    given = Q(pk__in=role_holders(repository).values("pk"))
     return User.objects.filter(given | Q(pk=actor and actor.pk, is_admin=True), is_active=True)

@@ -116,7 +116,7 @@ class Issue(Post):
         ]
         indexes = [
             models.Index(fields=["repository", "state", order, "id"], name=f"issue_by_{order}")
-            for order in ("created_at", "updated_at", "comment_count")
+            for order in ("created_at", "updated_at", "comment_count", "author")
         ] + [models.Index(fields=["milestone", "state"], name="issue_by_milestone")]
 
     def __str__(self) -> str:

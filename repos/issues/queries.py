@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
-from django.db.models import Case, Q, QuerySet, When
+from django.db.models import Case, Prefetch, Q, QuerySet, When
 
 from forge.accounts.callers import Caller
 from repos.issues.models import Comment, Happening, Issue
@@ -13,7 +13,11 @@ from repos.repositories.access import readable_by
 def for_listing(issues: QuerySet[Issue]) -> QuerySet[Issue]:
     """Related rows are fetched for the page alone. A join would be made for every row skipped."""
     return issues.prefetch_related(
-        "repository__owner", "author", "milestone", "labels", "assignees"
+        "repository__owner",
+        "author",
+        "milestone",
+        Prefetch("labels", to_attr="listed_labels"),
+        Prefetch("assignees", to_attr="listed_assignees"),
     )
 
 

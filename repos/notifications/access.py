@@ -6,17 +6,8 @@ from forge.accounts.callers import Caller
 from forge.accounts.models import Membership, Scope, User
 from forge.accounts.organizations import owned_organizations
 from repos.notifications.models import Audience, Notification
-from repos.repositories.access import administered_by, people_in, readable_by, role_of
+from repos.repositories.access import administered_by, people_in, readable_by, readers_of
 from repos.repositories.models import Repository, Role
-
-
-def readers_of(repository: Repository) -> QuerySet[User]:
-    if repository.deleted_at:
-        return User.objects.none()
-    if role_of(Caller(), repository) >= Role.READ:
-        return User.objects.filter(is_active=True)
-    given = Q(pk__in=people_in(repository).values("pk"))
-    return User.objects.filter(given | Q(is_admin=True), is_active=True)
 
 
 def people_to_tell(

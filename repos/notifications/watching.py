@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from forge.accounts.models import User
 from repos.issues.models import Issue
-from repos.notifications.access import readers_of
 from repos.notifications.models import Level, Preference, Reason, Subscription, Watch
+from repos.repositories.access import readers_of
 from repos.repositories.models import Repository
 
 

@@ -31,10 +31,23 @@ def listed_role(caller: Caller, repository: Repository) -> Role:
     return _cut_down(vars(repository)["granted"], caller, repository)
 
 
+def role_holders(repository: Repository) -> QuerySet[User]:
+    """Those who have been given a role."""
+    return User.objects.filter(_holders(repository, Role.READ))
+
+
+def readers_of(repository: Repository) -> QuerySet[User]:
+    if repository.deleted_at:
+        return User.objects.none()
+    active = User.objects.filter(is_active=True)
+    if not repository.is_private:
+        return active
+    return active.filter(Q(is_admin=True) | _holders(repository, Role.READ))
+
+
 def people_in(repository: Repository) -> QuerySet[User]:
     """Those who have been given a role, each with the highest as `granted`."""
-    people = User.objects.filter(_holders(repository, Role.READ))
-    return people.annotate(
+    return role_holders(repository).annotate(
         granted=_highest(lambda role: Q(is_admin=True) | _holders(repository, role))
     )
 

@@ -12,8 +12,8 @@ from django.http import HttpRequest, HttpResponseBase
 from django.utils.encoding import repercent_broken_unicode
 
 from forge.accounts.callers import Caller
-from forge.accounts.token_limits import as_limited
 from forge.accounts.models import Token
+from forge.accounts.token_limits import as_limited
 from forge.errors import Forbidden
 from forge.interfaces import Handler, Interface, interface_at
 from forge.refusals import refuse_path

@@ -11,6 +11,8 @@ from tests.support.editing import put, stored
 from tests.support.people import Client
 from tests.support.programs import wait_until
 
+pytestmark = pytest.mark.once("postgresql")
+
 MAIN = "refs/heads/main"
 
 
@@ -26,7 +28,7 @@ def is_closed(connection):
 
 
 def test_with_every_git_hung_pages_that_need_it_give_503_and_the_rest_answers(
-    work, serve, owner, repository, gated_git
+    work, serve, owner, teammate, repository, gated_git
 ):
     server = serve(PATH=gated_git.path, FORGE_WEB_PROCESSES=1)
     pages = owner.pages
@@ -36,7 +38,7 @@ def test_with_every_git_hung_pages_that_need_it_give_503_and_the_rest_answers(
         hung = [pool.submit(pages.get, f"/{repository}") for _ in range(39)]
         hung.append(pool.submit(owner.api.get, f"/repos/{repository}/branches/main"))
         server.wait_for_lane("browse", running=8, queued=16)
-        assert Client().sign_in(owner.login).status_code == 302
+        assert Client().sign_in(teammate.login).status_code == 302
         for path in ("/user", f"/repos/{repository}", f"/repos/{repository}/branches"):
             assert owner.api.get(path).status_code == 200
         assert not all(answer.done() for answer in hung)

@@ -24,14 +24,18 @@ ROUTES = {
         login{,/two-factor,/oidc,/oidc/callback} logout signup setup invitations
         account/{inactive,reset,new-password,verify}
         api/v3/{users,organizations,repositories} api/v3/users/O{,/repos} api/v3/users/<login>/orgs
-        api/v3/orgs/O{,/repos,/members,/public_members}
+        api/v3/orgs/O{,/repos,/members,/public_members} api/v3/users/O/subscriptions
+        search api/v3/search/{code,issues,repositories} api/v3/markdown{,/raw}
+        notifications/unsubscribe
     """,
     "signed in": """
         new organizations/new
         settings/{profile,password,two-factor,organizations,tokens,tokens/<token_id>/revoke}
         settings/emails{,/resend,/primary,/remove}
         settings/deleted-repositories{,/<repository_id>/restore}
-        api/v3/user{,/emails,/orgs,/teams,/repos,/memberships/orgs}
+        api/v3/user{,/emails,/orgs,/teams,/repos,/memberships/orgs,/issues,/subscriptions}
+        issues api/v3/{issues,notifications,orgs/O/issues} settings/notifications
+        notifications{,/read,/watching,/<entry_id>/read,/<entry_id>/done}
     """,
     "member": """
         orgs/O/{people,teams,teams/<slug>,leave} api/v3/user/memberships/orgs/O
@@ -48,6 +52,7 @@ ROUTES = {
         api/v3/orgs/O/invitations{{,/<invitation_id>,/<invitation_id>/teams}}
         {under("organizations/O/settings/", HOOK_PAGES)} {under("api/v3/orgs/O/", HOOK_ENDPOINTS)}
     """,
+    "the reader's own": "api/v3/notifications/threads/<thread_id>{,/subscription}",
     "administrator": """
         metrics api/v3/admin/{users,organizations} api/v3/users/<login>/{suspended,site_admin}
     """,
@@ -61,10 +66,21 @@ ROUTES = {
         api/v3/repos/R/commits{,/<ref>} api/v3/repos/R/{contents,readme}{,/,/<path>}
         api/v3/repos/R/{tarball,zipball,git/matching-refs,git/refs}{,/,/<ref>}
         api/v3/repos/R/git/{blobs,commits,tags,trees}/<sha> api/v3/repos/R/git/ref/<ref>
+        R/{labels,labels/<label>,milestones,milestone/<number>,watch} attachments/<key>
+        R/issues{,/new,/new/choose,/preview,/attach} R/issues/comments/<comment_id>/edits
+        R/issues/<number>{,/comments,/edits,/subscribe,/unsubscribe}
+        api/v3/repos/R/issues{,/comments,/comments/<comment_id>,/events,/events/<event_id>}
+        api/v3/repos/R/issues/<number>{,/labels,/comments,/events,/timeline,/assignees/<login>}
+        api/v3/repos/R/{labels,labels/<label>,assignees,assignees/<login>}
+        api/v3/repos/R/milestones{,/<number>,/<number>/labels}
+        api/v3/repos/R/{notifications,subscription,subscribers}
     """,
     "write": """
         R/{new,edit,upload,delete}/<address> R/branches/{new,delete} R/activity/<entry_id>/restore
         R/git-receive-pack api/v3/repos/R/collaborators{,/<login>,/<login>/permission}
+        R/issues/<number>/{edit,tick,triage,lock} R/issues/comments/<comment_id>/{edit,tick,delete}
+        R/{label/<label_id>,milestone/<number>}/edit
+        api/v3/repos/R/issues/<number>/{lock,assignees,labels/<label>}
     """,
     "admin": f"""
         R/settings{{,/access}} api/v3/repos/R/{{transfer,teams,{HOOK}/tests}}
@@ -75,4 +91,9 @@ ROUTES = {
 # What a reader may also send to.
 READERS_WRITE = """
     R/{fork,git-upload-pack} api/v3/repos/R/forks orgs/O/leave api/v3/user/memberships/orgs/O
+    R/{watch,issues/new,issues/new/choose,issues/preview,issues/attach}
+    R/issues/<number>/{comments,subscribe,unsubscribe}
+    api/v3/repos/R/{issues,notifications,subscription}
+    api/v3/repos/R/issues/<number>/{comments,assignees}
+    api/v3/notifications/threads/<thread_id>{,/subscription}
 """

@@ -9,38 +9,57 @@ from forge.accounts.bots import create_bot
 from forge.accounts.organizations import add_member, add_to_team
 from forge.accounts.organizations.teams import create_team
 from forge.accounts.tokens import create_token
+from forge.outbox.models import Delivery
 from forge.runtime import memo
 from repos.git.process import STARTED
+from repos.issues.actions import open_issue
+from repos.issues.comments import add_comment
+from repos.issues.labels import create_label
+from repos.issues.milestones import create_milestone
 from repos.repositories.actions import create_repository
 from tests.support.people import PASSWORD, unique
+from tests.support.programs import wait_until
 from tests.support.receiver import add_hook
 
 # Queries, and git processes.
 COSTS = {
-    "/": (9, 0),
-    "/explore": (5, 0),
-    "/{org}": (8, 0),
-    "/{repo}": (12, 3),
+    "/": (10, 0),
+    "/explore": (6, 0),
+    "/{org}": (9, 0),
+    "/{repo}": (14, 3),
     "/{repo}/last-commits/main": (7, 5),
-    "/{repo}/find/main": (9, 2),
-    "/{repo}/refs": (11, 1),
-    "/{repo}/commits/main": (10, 3),
-    "/{repo}/compare/start...main": (12, 9),
-    "/{repo}/blame/main/log": (10, 4),
-    "/{repo}/branches": (12, 2),
-    "/{repo}/tags": (10, 1),
-    "/{repo}/activity": (10, 0),
-    "/{repo}/settings/access": (13, 0),
-    "/{repo}/settings/hooks": (9, 0),
-    "/orgs/{org}/people": (8, 0),
-    "/orgs/{org}/teams": (8, 0),
-    "/orgs/{org}/teams/crew": (9, 0),
-    "/orgs/{org}/invitations": (10, 0),
-    "/organizations/{org}/settings/bots": (8, 0),
-    "/settings/tokens": (6, 0),
-    "/settings/emails": (4, 0),
-    "/settings/organizations": (5, 0),
-    "/settings/deleted-repositories": (5, 0),
+    "/{repo}/find/main": (11, 2),
+    "/{repo}/refs": (13, 1),
+    "/{repo}/commits/main": (12, 3),
+    "/{repo}/compare/start...main": (14, 9),
+    "/{repo}/blame/main/log": (12, 4),
+    "/{repo}/branches": (14, 2),
+    "/{repo}/tags": (12, 1),
+    "/{repo}/activity": (12, 0),
+    "/{repo}/settings/access": (15, 0),
+    "/{repo}/settings/hooks": (11, 0),
+    "/{repo}/issues": (18, 0),
+    "/{repo}/issues/1": (27, 1),
+    "/{repo}/labels": (15, 0),
+    "/{repo}/milestones": (14, 0),
+    "/issues": (12, 0),
+    "/notifications": (6, 0),
+    "/notifications/watching": (6, 0),
+    "/search?q={org}&type=code": (8, 1),
+    "/search?q={org}&type=issues": (12, 0),
+    "/search?q={org}&type=repositories": (6, 0),
+    "/api/v3/repos/{repo}/issues": (15, 0),
+    "/api/v3/repos/{repo}/issues/1/timeline": (20, 0),
+    "/api/v3/notifications": (4, 0),
+    "/orgs/{org}/people": (9, 0),
+    "/orgs/{org}/teams": (9, 0),
+    "/orgs/{org}/teams/crew": (10, 0),
+    "/orgs/{org}/invitations": (11, 0),
+    "/organizations/{org}/settings/bots": (9, 0),
+    "/settings/tokens": (7, 0),
+    "/settings/emails": (5, 0),
+    "/settings/organizations": (6, 0),
+    "/settings/deleted-repositories": (6, 0),
     "/admin/accounts/user/?q={org}": (5, 0),
     "/admin/accounts/auditentry/?q={org}": (5, 0),
     "/admin/repositories/repository/?q={org}": (5, 0),
@@ -58,7 +77,11 @@ def gits_started():
 
 
 @pytest.mark.once("sqlite")
-def test_no_list_costs_more_for_more_rows(server, owner, administrator, receiver, client):
+def test_no_list_costs_more_for_more_rows(
+    server, owner, administrator, receiver, client, monkeypatch
+):
+    # Other tests leave parked deliveries, so every page is counted as if some hook were failing.
+    monkeypatch.setattr("api.webhooks.queries._any_trouble", lambda: True)
     me = owner.user
     org = create_organization(unique("listed"), owner=me)
     crew = create_team(org, name="crew", actor=me)
@@ -89,6 +112,12 @@ def test_no_list_costs_more_for_more_rows(server, owner, administrator, receiver
         work.commit({name: name, "log": (work.path / "log").read_text() + f"{name}\n"})
         work.git("commit", "--amend", "--no-edit", f"--author={name} <{user.email}>")
         work.git("push", "origin", "HEAD", f"HEAD:refs/heads/{name}", f"HEAD:refs/tags/{name}")
+        about = {
+            "labels": [create_label(repo, actor=me, name=name)],
+            "milestone": create_milestone(repo, actor=me, title=name),
+        }
+        open_issue(repo, actor=user, title=name, body=f"@{me} #1", assignees=[me], **about)
+        add_comment(repo.issues.get(number=1), actor=user, body=f"@{name} {work.head}")
 
     def cost(path):
         client.force_login(administrator.user if path.startswith("/admin/") else me)
@@ -102,7 +131,9 @@ def test_no_list_costs_more_for_more_rows(server, owner, administrator, receiver
             assert client.get(url, headers=token).status_code == 200, path
         return len(queries), int(gits_started() - before)
 
+    add_a_row_to_each()
     for rows in (1, 3):
         for _ in range(rows):
             add_a_row_to_each()
+        wait_until(lambda: not Delivery.objects.filter(state="pending", failures=0).exists())
         assert {path: cost(path) for path in COSTS} == COSTS

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import get_resolver
 
 from forge.accounts.actions import create_organization
@@ -11,6 +12,7 @@ from forge.accounts.models import AuditEntry
 from forge.accounts.organizations import add_member, add_to_team
 from forge.accounts.organizations.teams import create_team
 from forge.outbox.models import Event
+from repos.issues.attachments import attach
 from repos.repositories.actions import create_repository
 from tests.support.people import Client, unique
 from tests.support.programs import wait_until
@@ -21,7 +23,7 @@ SECRET = "hush-hush"
 WRITES = ("POST", "PUT", "PATCH", "DELETE")
 ALLOWED = {
     "owner": {"anyone", "signed in", "member", "owner", "read", "write", "admin"},
-    "reader": {"anyone", "signed in", "member", "read"},
+    "reader": {"anyone", "signed in", "member", "read", "the reader's own"},
     "stranger": {"anyone", "signed in"},
     "anonymous": {"anyone"},
 }
@@ -88,7 +90,23 @@ class Site:
         }
         wait_until(lambda: all(hook.attempts.exists() for hook in self.hooks.values()))
         invited = owner.api.post(f"/orgs/{team_of}/invitations", json={"email": "new@example.com"})
+        api = f"/repos/{repository}"
+        for watcher in (owner, reader):
+            watcher.api.put(f"{api}/subscription", json={"subscribed": True})
+        owner.api.post(f"{api}/milestones", json={"title": SECRET})
+        about = {"labels": ["bug"], "assignees": [colleague.login], "milestone": 1}
+        owner.api.post(f"{api}/issues", json={"title": SECRET, "body": f"@{reader.login}", **about})
+        comment = owner.api.post(f"{api}/issues/1/comments", json={"body": SECRET}).json()
+        attach(repository, [SimpleUploadedFile("a.txt", SECRET.encode())], actor=owner.user)
+        [thread] = wait_until(lambda: reader.api.get("/notifications").json(), "the inbox")
         self.values = {
+            "number": 1,
+            "label": "bug",
+            "label_id": repository.labels.get().pk,
+            "comment_id": comment["id"],
+            "event_id": repository.issues.get().happenings.first().pk,
+            "key": repository.attachments.get().pk,
+            "thread_id": thread["id"],
             "address": "main/README.md",
             **dict.fromkeys(("branch", "name_of_commit", "ref"), "main"),
             "file": "main.zip",
@@ -120,7 +138,8 @@ class Site:
         names = {"R": self.repository.full_name, "O": self.organization.login}
         path = re.sub(r"\b[RO]\b", lambda letter: names[letter[0]], route)
         path = re.sub(r"<(\w+)>", lambda name: str(values[name[1]]), path)
-        return "/" + path.lstrip("/") + "?service=git-upload-pack" * route.endswith("info/refs")
+        query = "?q=hush" if "search" in route else "?service=git-upload-pack" * ("info/" in route)
+        return "/" + path.lstrip("/") + query
 
 
 def ask(clients, method, path):

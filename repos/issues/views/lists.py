@@ -11,7 +11,7 @@ from django.views.decorators.http import require_safe
 
 from forge.accounts.callers import caller_of
 from forge.errors import Invalid
-from repos.issues.access import Rights, assignable_in, readable_issues
+from repos.issues.access import Rights, readable_issues
 from repos.issues.filters import filter_issues
 from repos.issues.labels import find_label
 from repos.issues.milestones import find_milestone
@@ -22,6 +22,7 @@ from repos.issues.views.base import show, with_rights
 
 PAGE_SIZE = 25
 MAX_IN_MENU = 100
+YOURS = {"Opened by you": "author", "Assigned to you": "assignee", "Mentioning you": "mentions"}
 SORTS = {
     "Newest": "created-desc",
     "Oldest": "created-asc",
@@ -36,20 +37,21 @@ def issues(request: HttpRequest, rights: Rights) -> HttpResponse:
     repository = rights.repository
     context = _listing(request, repository.issues.all(), "is:open")
     terms = context.get("terms", [])
-    people = assignable_in(repository).order_by("login") if rights.can_manage else ()
     names = {
         "label": [label.name for label in repository.labels.all()[:MAX_IN_MENU]],
         "milestone": [
             m.title
             for m in repository.milestones.filter(closed_at=None).order_by("key")[:MAX_IN_MENU]
         ],
-        "assignee": [user.login for user in people[:MAX_IN_MENU]],
     }
     context["menus"] = {
         qualifier.title(): [(name, _with(terms, qualifier, quoted(name))) for name in choices]
         for qualifier, choices in names.items()
         if choices
     } | context.get("menus", {})
+    if rights.caller.user:
+        yours = [(name, _with(terms, qualifier, "@me")) for name, qualifier in YOURS.items()]
+        context["menus"] = {"Yours": yours, **context["menus"]}
     return show(request, rights, "list", context)
 
 

@@ -1,6 +1,6 @@
 """The pages of labels and milestones."""
 
-from django.db.models import Count, F, Q
+from django.db.models import Count, F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
@@ -16,7 +16,7 @@ from repos.issues.milestones import (
     find_milestone,
     with_counts,
 )
-from repos.issues.models import State
+from repos.issues.models import Issue, State
 from repos.issues.views.base import show, with_rights
 
 
@@ -32,12 +32,12 @@ def labels(request: HttpRequest, rights: Rights) -> HttpResponse:
             with errors_on(form):
                 create_label(rights.repository, actor=actor, **form.values)
                 return _back(rights, "labels")
-    rows = rights.repository.labels.annotate(
-        open_count=Count("issues", filter=Q(issues__state=State.OPEN))
-    )
-    return show(
-        request, rights, "labels", {"form": form, "page": page_of(request, rows.order_by("key"))}
-    )
+    page = page_of(request, rights.repository.labels.all())
+    still_open = rights.repository.issues.filter(state=State.OPEN)
+    given = Issue.labels.through.objects.filter(issue__in=still_open.values("pk"))
+    counts = dict(given.values_list("label").annotate(Count("pk")))
+    rows = [(label, counts.get(label.pk, 0)) for label in page]
+    return show(request, rights, "labels", {"form": form, "page": page, "rows": rows})
 
 
 @with_rights
