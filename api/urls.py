@@ -1,7 +1,29 @@
 from django.urls import include, path
 
-from api.routes import code, hooks, issues, notifications, people, repositories, search
+from api.routes import (
+    code,
+    hooks,
+    issues,
+    notifications,
+    people,
+    protection,
+    pulls,
+    repositories,
+    reviews,
+    search,
+)
 
-SUBJECTS = (people, repositories, code, issues, search, notifications, hooks)
+SUBJECTS = (
+    people,
+    repositories,
+    protection,
+    code,
+    issues,
+    pulls,
+    reviews,
+    search,
+    notifications,
+    hooks,
+)
 
 urlpatterns = [path("v3/", include(subject.routes)) for subject in SUBJECTS]

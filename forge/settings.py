@@ -209,6 +209,8 @@ INSTALLED_APPS = [
     "repos.issues",
     "repos.search",
     "repos.notifications",
+    "repos.statuses",
+    "repos.pulls",
     "repos.upkeep",
     "api.webhooks",
 ]

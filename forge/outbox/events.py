@@ -31,7 +31,7 @@ class DomainEvent:
         raise NotImplementedError
 
 
-def publish(event: DomainEvent) -> None:
+def publish(event: DomainEvent) -> Event:
     """Call this in the action's transaction, with the aggregate's row locked."""
     if not connection.in_atomic_block:
         raise RuntimeError("an event is published in the transaction that causes it")
@@ -43,6 +43,7 @@ def publish(event: DomainEvent) -> None:
     for consumer in CONSUMERS.values():
         if event.kind in consumer.kinds:
             enqueue(consumer, event.aggregate, [row])
+    return row
 
 
 def event_of(delivery: Delivery, expected: type[E]) -> E:

@@ -36,6 +36,11 @@ class Quarantine:
             GIT_ALTERNATE_OBJECT_DIRECTORIES=_quoted(self._objects),
         )
 
+    def borrow(self, other: Git) -> None:
+        """Let git read another repository's objects from in here too."""
+        folders = f"{_quoted(self._objects)}:{_quoted(other.path / 'objects')}"
+        self.git = self.git.with_environment(GIT_ALTERNATE_OBJECT_DIRECTORIES=folders)
+
     def receive(self, pack: Iterable[bytes]) -> None:
         """Give git a pack to check and index, and return once it is all read."""
         command = ("index-pack", "--stdin", "--fix-thin", STRICT, "--keep")

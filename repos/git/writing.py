@@ -60,8 +60,8 @@ class NewObjects:
         lines = [
             f"tree {tree}",
             *(f"parent {parent}" for parent in parents),
-            f"author {_signature(author)}",
-            f"committer {_signature(committer)}",
+            f"author {signature(author)}",
+            f"committer {signature(committer)}",
             f"\n{message}\n",
         ]
         key = self.add("commit", "\n".join(lines).encode())
@@ -105,5 +105,6 @@ def _storable(identity: Identity) -> Identity:
     return Identity(name.strip(), email.strip(), identity.date.replace(microsecond=0))
 
 
-def _signature(who: Identity) -> str:
+def signature(who: Identity) -> str:
+    who = _storable(who)
     return f"{who.name} <{who.email}> {who.date.timestamp():.0f} {who.date:%z}"

@@ -1,6 +1,6 @@
 """Opening, editing, closing and locking issues. An action updates the instance it is given."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from django.db import transaction
 from django.db.models import F, Max
@@ -14,6 +14,14 @@ from repos.issues.mentions import note_references
 from repos.issues.models import Issue, Label, LockReason, Milestone, Post, Reason, State
 from repos.issues.texts import clean_body, clean_line
 from repos.repositories.models import Repository
+
+_reopening_checks: list[Callable[[Issue], None]] = []
+
+
+def before_reopening(check: Callable[[Issue], None]) -> Callable[[Issue], None]:
+    """Lets a later app refuse a reopening. The check runs under the issue's lock."""
+    _reopening_checks.append(check)
+    return check
 
 
 class EditedMeanwhile(Conflict):
@@ -31,15 +39,25 @@ def open_issue(
     assignees: Sequence[User] = (),
     milestone: Milestone | None = None,
 ) -> Issue:
+    issue = start_issue(repository, actor, title, body)
+    changes = triage.apply(issue, actor, labels=labels, assignees=assignees, milestone=milestone)
+    announce(issue, "opened", actor, note_references(issue, issue.body, actor=actor))
+    for action, details in changes:
+        announce(issue, action, actor, **details)
+    return issue
+
+
+def start_issue(
+    repository: Repository, author: User, title: str, body: str, *, is_pull: bool = False
+) -> Issue:
+    """Give out the next number, in the caller's transaction. The caller announces it."""
     title, body = clean_line("title", title), clean_body(body)
     lock_repository(repository)
     number = (repository.issues.aggregate(last=Max("number"))["last"] or 0) + 1
-    issue = repository.issues.create(number=number, author=actor, title=title, body=body)
-    _count_open(issue, +1)
-    changes = triage.apply(issue, actor, labels=labels, assignees=assignees, milestone=milestone)
-    announce(issue, "opened", actor, note_references(issue, body, actor=actor))
-    for action, details in changes:
-        announce(issue, action, actor, **details)
+    issue = repository.issues.create(
+        number=number, author=author, title=title, body=body, is_pull=is_pull
+    )
+    count_open(issue, +1)
     return issue
 
 
@@ -85,12 +103,12 @@ def close_issue(
     lock(issue)
     source, commit_id = by_commit or (None, "")
     once = f"closed {commit_id}" if commit_id else ""
-    if issue.is_closed and (by_commit or issue.reason == reason):
+    if issue.is_closed and (by_commit or issue.is_pull or issue.reason == reason):
         return
     if once and issue.happenings.filter(once=once).exists():
         return
     if not issue.is_closed:
-        _count_open(issue, -1)
+        count_open(issue, -1)
         issue.state, issue.closed_at, issue.closed_by = State.CLOSED, timezone.now(), actor
     issue.reason = reason
     touch(issue)
@@ -111,7 +129,9 @@ def reopen_issue(issue: Issue, *, actor: User) -> None:
     lock(issue)
     if not issue.is_closed:
         return
-    _count_open(issue, +1)
+    for check in _reopening_checks:
+        check(issue)
+    count_open(issue, +1)
     issue.state, issue.reason = State.OPEN, Reason.REOPENED
     issue.closed_at = issue.closed_by = None
     touch(issue)
@@ -143,6 +163,7 @@ def raise_version(post: Post, seen: int | None) -> None:
     post.version += 1
 
 
-def _count_open(issue: Issue, step: int) -> None:
+def count_open(issue: Issue, step: int) -> None:
     rows = Repository.objects.filter(pk=issue.repository_id)
-    rows.update(open_issue_count=F("open_issue_count") + step)
+    counter = "open_pull_count" if issue.is_pull else "open_issue_count"
+    rows.update(**{counter: F(counter) + step})

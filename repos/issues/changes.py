@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from forge.accounts.models import User
 from forge.outbox.events import publish
+from forge.outbox.models import Event
 from repos.issues.events import IssueChanged, snapshot
 from repos.issues.models import Issue
 from repos.repositories import models as repositories
@@ -33,9 +34,9 @@ def touch(issue: Issue) -> None:
 
 def announce(
     issue: Issue, action: str, actor: User, mentioned: list[int] | None = None, **details: Any
-) -> None:
+) -> Event:
     stood = snapshot(issue)
-    publish(
+    return publish(
         IssueChanged(
             issue.repository_id, actor.pk, issue.pk, action, stood, mentioned or [], details
         )

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from repos.issues.models import Comment, Issue, Label, Milestone
+from django.db.models import Model
+
+from repos.issues.models import Issue
 from repos.repositories.events import RepositoryEvent
 
 Snapshot = dict[str, Any]
-Row = TypeVar("Row", Comment, Issue, Label, Milestone)
+Row = TypeVar("Row", bound=Model)
 
 
 def aggregate_of_issue(issue_id: int) -> str:
@@ -62,7 +64,7 @@ class MilestoneChanged(RepositoryEvent):
     before: Snapshot
 
 
-def snapshot(row: Comment | Issue | Label | Milestone) -> Snapshot:
+def snapshot(row: Model) -> Snapshot:
     """Its columns, by their names in the model, with moments in ISO 8601."""
     values = {field.attname: getattr(row, field.attname) for field in row._meta.concrete_fields}
     values = {name: v.isoformat() if hasattr(v, "isoformat") else v for name, v in values.items()}
@@ -70,6 +72,8 @@ def snapshot(row: Comment | Issue | Label | Milestone) -> Snapshot:
         values["labels"] = [snapshot(label) for label in row.labels.all()]
         values["assignee_ids"] = list(row.assignees.order_by("pk").values_list("pk", flat=True))
         values["milestone"] = row.milestone and snapshot(row.milestone)
+        if row.is_pull:
+            values["pull"] = snapshot(row.pull)
     return values
 
 

@@ -23,12 +23,11 @@ __all__ = ["filter_issues", "narrow_text_with", "split_query"]
 SHORTEST_INDEXED_WORD = 3
 SORTS = {"created": "created_at", "updated": "updated_at", "comments": "comment_count"}
 PLACES = ("title", "body", "comments")
-NOTHING = Q(pk__in=[])
 # What may follow `is:`. A later app adds its own.
 IS = {
     **{state: Q(state=state) for state in State.values},
-    "issue": Q(pk__isnull=False),
-    "pr": NOTHING,
+    "issue": Q(is_pull=False),
+    "pr": Q(is_pull=True),
     "locked": Q(is_locked=True),
     "unlocked": Q(is_locked=False),
     "public": Q(repository__is_private=False),

@@ -97,6 +97,7 @@ class Issue(Post):
         Repository, models.CASCADE, related_name="issues", db_index=False
     )
     number = models.IntegerField()
+    is_pull = models.BooleanField("pull request", default=False)
     title = models.CharField(max_length=MAX_TITLE_LENGTH)
     state = models.CharField(max_length=6, choices=State, default=State.OPEN)
     reason = models.CharField(max_length=11, choices=Reason, blank=True)
@@ -115,7 +116,9 @@ class Issue(Post):
             models.UniqueConstraint(fields=["repository", "number"], name="issue_number")
         ]
         indexes = [
-            models.Index(fields=["repository", "state", order, "id"], name=f"issue_by_{order}")
+            models.Index(
+                fields=["repository", "state", order, "id", "is_pull"], name=f"issue_by_{order}"
+            )
             for order in ("created_at", "updated_at", "comment_count", "author")
         ] + [models.Index(fields=["milestone", "state"], name="issue_by_milestone")]
 
@@ -123,7 +126,8 @@ class Issue(Post):
         return f"{self.repository}#{self.number}"
 
     def get_absolute_url(self) -> str:
-        return f"{self.repository.get_absolute_url()}/issues/{self.number}"
+        kind = "pull" if self.is_pull else "issues"
+        return f"{self.repository.get_absolute_url()}/{kind}/{self.number}"
 
     @property
     def is_closed(self) -> bool:

@@ -58,7 +58,7 @@ def _act(repository: Repository, commit: Commit, pusher: User, *, may_close: boo
             issue
         ):
             continue
-        if may_close and named[target] and rights.can_change_state(issue):
+        if may_close and named[target] and not issue.is_pull and rights.can_change_state(issue):
             with suppress(Forbidden, NotFound):  # Its repository has just been archived or deleted.
                 close_issue(issue, actor=pusher, by_commit=(repository, commit.id))
         if not issue.happenings.filter(commit_id=commit.id).exists():

@@ -65,7 +65,7 @@ class References:
 def pattern() -> re.Pattern[str]:
     site = re.escape(settings.FORGE_URL)
     return re.compile(
-        rf"{site}/(?P<linked_repository>{NAME})/issues/(?P<linked_number>{NUMBER})\b"
+        rf"{site}/(?P<linked_repository>{NAME})/(?:issues|pull)/(?P<linked_number>{NUMBER})\b"
         rf"|(?<![\w/&#@.-])(?:@(?P<login>{LOGIN_PATTERN})(?![\w/@-])"
         rf"|(?P<repository>{NAME})?#(?P<number>{NUMBER})\b"
         r"|(?P<commit>[0-9a-f]{7,40})(?![\w/-]))",
@@ -80,6 +80,11 @@ def pieces_of(html: str) -> Iterator[tuple[str, bool]]:
         if index % 2 and (verbatim := VERBATIM.match(piece)):
             depth += -1 if verbatim[1] else 1
         yield piece, index % 2 == 0 and depth == 0
+
+
+def prose_of(text: str) -> str:
+    """Markdown without its code and its hidden comments, such as a template's example."""
+    return re.sub(r"(?s)<!--.*?(-->|\Z)|```.*?(```|\Z)|`[^`\n]*`", " ", text)
 
 
 def in_message(message: str) -> dict[Target, bool]:

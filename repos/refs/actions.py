@@ -44,13 +44,15 @@ def move_refs(
     """
     repository = lock(repository)
     require_unarchived(repository)
-    verdicts, changes = judge(repository, updates, atomic=atomic)
+    verdicts, changes = judge(repository, updates, atomic=atomic, via=via)
     if not changes:
         return verdicts
 
     _swap(repository, changes)
     repository.ref_version += 1
-    repository.pushed_at = now = timezone.now()
+    now, is_news = timezone.now(), via is not Via.PULL
+    if is_news:
+        repository.pushed_at = now
     repository.default_branch = _default_branch(repository, changes)
     if any(change.name.startswith(TAGS) for change in changes):
         repository.tag_version = repository.ref_version
@@ -72,12 +74,18 @@ def move_refs(
         ),
         batch_size=1000,
     )
-    moves = [Move(name=c.name, old=c.old, new=c.new, forced=c.forced) for c in changes]
-    publish(
-        RefsMoved(
-            repository.pk, actor.pk, via, repository.ref_version, repository.default_branch, moves
+    if is_news:
+        moves = [Move(name=c.name, old=c.old, new=c.new, forced=c.forced) for c in changes]
+        publish(
+            RefsMoved(
+                repository.pk,
+                actor.pk,
+                via,
+                repository.ref_version,
+                repository.default_branch,
+                moves,
+            )
         )
-    )
     # The refs have moved even if this fails: the next reader of the files syncs them.
     transaction.on_commit(lambda: sync_files(repository), robust=True)
     return verdicts

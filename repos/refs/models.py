@@ -47,6 +47,8 @@ class Via(models.TextChoices):
     API = "api", "API"
     RESTORE = "restore"
     FORK = "fork"
+    MERGE = "merge"
+    PULL = "pull", "Pull request"  # Its own ref, under refs/pull/.
 
 
 class RefLogEntry(models.Model):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from repos.git.names import BRANCHES, ZERO_ID, folders_of, is_object_id, name_problem
-from repos.refs.models import under
+from repos.refs.models import Via, under
 from repos.refs.queries import current_ids, default_ref
 from repos.refs.updates import ATOMIC_FAILURE, CONFLICT, OK, Update, Verdict, Verdicts
 from repos.repositories.models import Repository
@@ -14,7 +14,7 @@ MAX_NAMES_TO_LOOK_UP = 20
 
 
 def judge(
-    repository: Repository, updates: Sequence[Update], *, atomic: bool
+    repository: Repository, updates: Sequence[Update], *, atomic: bool, via: Via = Via.PUSH
 ) -> tuple[Verdicts, list[Update]]:
     """Return a verdict for each name, and the updates that are accepted and change something."""
     current = current_ids(repository, [update.name for update in updates])
@@ -22,7 +22,7 @@ def judge(
     changes = []
     for update in updates:
         now = current.get(update.name, ZERO_ID)
-        verdicts[update.name] = _judge_one(repository, update, now)
+        verdicts[update.name] = _judge_one(repository, update, now, via)
         if verdicts[update.name].ok and now != update.new:
             changes.append(update)
     return without(verdicts, changes, _clashes(repository, changes), atomic=atomic)
@@ -39,11 +39,11 @@ def without(
     return verdicts, changes
 
 
-def _judge_one(repository: Repository, update: Update, now: str) -> Verdict:
+def _judge_one(repository: Repository, update: Update, now: str, via: Via) -> Verdict:
     if problem := name_problem(update.name) or _branch_problem(update):
         return Verdict(f"bad ref name: {problem}")
     for namespace in OWN_NAMESPACES:
-        if update.name.startswith(namespace):
+        if update.name.startswith(namespace) and via is not Via.PULL:
             return Verdict(f"skipped: only Forge itself writes under {namespace}")
     if now == update.new:
         return OK

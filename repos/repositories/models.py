@@ -43,6 +43,7 @@ class Repository(models.Model):
     # The ref_version at which a tag last moved. Packs that carry tags are cached by it.
     tag_version = models.BigIntegerField(default=0, editable=False)
     open_issue_count = models.IntegerField(default=0, editable=False)
+    open_pull_count = models.IntegerField(default=0, editable=False)
     last_milestone_number = models.IntegerField(default=0, editable=False)
     size_bytes = models.BigIntegerField(default=0, editable=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)

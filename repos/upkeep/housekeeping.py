@@ -7,6 +7,7 @@ from django.utils import timezone
 from forge.database import release_connection
 from repos.git import layout, packs, quarantine
 from repos.git.names import ZERO_ID
+from repos.pulls.models import PullRequest, Version
 from repos.refs.files import sync_files
 from repos.repositories.models import Repository
 
@@ -50,4 +51,11 @@ def housekeep(repository: Repository, *, prune: bool = False) -> None:
 def _roots(repository: Repository) -> set[str]:
     recent = repository.ref_log.filter(created_at__gte=timezone.now() - REF_LOG_HOLDS)
     logged = {sha for pair in recent.values_list("old_sha", "new_sha").iterator() for sha in pair}
-    return {*repository.refs.values_list("sha", flat=True), *logged} - {ZERO_ID}
+    versions = Version.objects.filter(pull__issue__repository=repository)
+    pulls = PullRequest.objects.filter(issue__repository=repository)
+    kept = [
+        *versions.values_list("head_sha", "base_sha"),
+        *pulls.values_list("base_sha", "merge_commit"),
+    ]
+    reviewed = {sha for pair in kept for sha in pair if sha}
+    return {*repository.refs.values_list("sha", flat=True), *logged, *reviewed} - {ZERO_ID}

@@ -1,0 +1,183 @@
+"""Opening a pull request, and changing its base or whether it is a draft.
+
+Its title, text, labels and closing are its issue's, and go through the actions of issues.
+"""
+
+from django.db import transaction
+from django.db.models import Q
+
+from forge.accounts.callers import Caller
+from forge.accounts.models import User
+from forge.database import release_connection
+from forge.errors import Forbidden, Invalid
+from repos.content import history
+from repos.git.names import BRANCHES
+from repos.issues.actions import before_reopening, start_issue
+from repos.issues.changes import announce, touch
+from repos.issues.mentions import note_references
+from repos.issues.models import Issue
+from repos.pulls.changes import lock_open, lock_repositories
+from repos.pulls.models import PullRequest
+from repos.pulls.queries import live_head, open_pulls, tip_of
+from repos.pulls.versions import brought_in, catch_up, record_version
+from repos.repositories.access import readable_by, role_of
+from repos.repositories.models import Repository, Role
+
+
+def find_head(caller: Caller, repository: Repository, text: str) -> tuple[Repository, str]:
+    """Take BRANCH, OWNER:BRANCH or OWNER:REPO:BRANCH, where the other is a fork or a parent."""
+    *place, branch = text.strip().split(":", 2)
+    names = [part.lower() for part in place]
+    own = [repository.owner.login.lower(), repository.name.lower()]
+    home: Repository | None = repository
+    if names != own[: len(names)]:
+        related = Q(parent=repository) | Q(pk=repository.parent_id)
+        if repository.parent_id:
+            related |= Q(parent=repository.parent_id)
+        wanted = dict(zip(("owner__login__lower", "name__lower"), names, strict=False))
+        home = (
+            readable_by(caller).filter(related, **wanted).order_by("pk").first()
+            if text.isprintable()
+            else None
+        )
+    if home is None:
+        raise Invalid("head", f"{':'.join(place)!r} has no fork of {repository} that you can see.")
+    return home, branch.removeprefix(BRANCHES)
+
+
+def require_head(caller: Caller, repository: Repository, home: Repository) -> None:
+    """Offering a fork's branch shows it to all of the base's readers."""
+    if home.pk != repository.pk and role_of(caller, home) < Role.WRITE:
+        raise Forbidden(f"Offering a branch of {home} needs write access to it.")
+
+
+def open_pull(
+    repository: Repository,
+    *,
+    actor: User,
+    title: str,
+    base: str,
+    head: str,
+    home: Repository | None = None,
+    body: str = "",
+    is_draft: bool = False,
+    maintainer_can_modify: bool = True,
+) -> PullRequest:
+    """`home` holds the branch `head`, if that is in a fork."""
+    home = Repository.objects.select_related("owner").get(pk=(home or repository).pk)
+    # The version is read before the tip, so a push in between is caught up with afterwards.
+    base, tip = base.strip().removeprefix(BRANCHES), tip_of(home, head)
+    if tip is None:
+        raise Invalid("head", f"{home} has no branch {head[:100]!r}.")
+    pull = PullRequest(
+        base_branch=base,
+        head_repository=home,
+        head_owner=home.owner,
+        head_branch=head,
+        head_sha=tip,
+        head_ref_version=home.ref_version,
+        is_draft=is_draft,
+        maintainer_can_modify=maintainer_can_modify,
+    )
+    with brought_in(repository, home, tip):
+        pull.base_sha = _check_base(repository, pull, base)
+        with transaction.atomic():
+            lock_repositories(repository.pk, home.pk)
+            _require_only_one(repository, pull, base)
+            pull.issue = issue = start_issue(repository, actor, title, body, is_pull=True)
+            record_version(pull, actor)
+            announce(issue, "opened", actor, note_references(issue, issue.body, actor=actor))
+    catch_up(pull)
+    return pull
+
+
+def change_base(pull: PullRequest, base: str, *, actor: User) -> None:
+    if (base := base.strip().removeprefix(BRANCHES)) != pull.base_branch:
+        _check_base(pull.repository, pull, base)
+        retarget(pull, base, actor=actor)
+
+
+@transaction.atomic
+def retarget(pull: PullRequest, base: str, *, actor: User) -> None:
+    lock_open(pull)
+    if (before := pull.base_branch) == base:
+        return
+    _require_only_one(pull.repository, pull, base)
+    stood = {"ref": before, "sha": pull.base_sha}
+    pull.base_branch, pull.base_sha = base, _base_tip(pull.repository, pull, base)
+    pull.save()
+    pull.issue.happenings.create(
+        kind="base_ref_changed", actor=actor, details={"from": before, "to": base}
+    )
+    touch(pull.issue)
+    announce(pull.issue, "edited", actor, before={"base": stood})
+
+
+@transaction.atomic
+def set_draft(pull: PullRequest, is_draft: bool, *, actor: User) -> None:
+    lock_open(pull)
+    if pull.is_draft == is_draft:
+        return
+    pull.is_draft = is_draft
+    pull.save()
+    pull.issue.happenings.create(
+        kind="convert_to_draft" if is_draft else "ready_for_review", actor=actor
+    )
+    touch(pull.issue)
+    announce(pull.issue, "converted_to_draft" if is_draft else "ready_for_review", actor)
+
+
+@transaction.atomic
+def let_maintainers_modify(pull: PullRequest, is_allowed: bool, *, actor: User) -> None:
+    lock_open(pull)
+    if is_allowed != pull.maintainer_can_modify:
+        if actor.pk != pull.issue.author_id:
+            raise Forbidden("Only its author decides who else may change its branch.")
+        pull.maintainer_can_modify = is_allowed
+        pull.save()
+
+
+@before_reopening
+def _check_reopening(issue: Issue) -> None:
+    if not issue.is_pull:
+        return
+    pull = PullRequest.objects.get(issue=issue)
+    if pull.merged_at:
+        raise Invalid("state", "A merged pull request cannot be reopened.")
+    if live_head(pull) is None or tip_of(issue.repository, pull.base_branch) is None:
+        raise Invalid("state", "One of its branches is gone. Restore that from the activity first.")
+    _require_only_one(issue.repository, pull, pull.base_branch)
+
+
+def _base_tip(repository: Repository, pull: PullRequest, base: str) -> str:
+    if (tip := tip_of(repository, base)) is None:
+        raise Invalid("base", f"{repository} has no branch {base[:100]!r}.")
+    if (pull.head_repository_id, pull.head_branch) == (repository.pk, base):
+        raise Invalid("base", "A branch cannot be merged into itself.")
+    return tip
+
+
+def _check_base(repository: Repository, pull: PullRequest, base: str) -> str:
+    tip = _base_tip(repository, pull, base)
+    release_connection()
+    found = history.compare(repository, tip, pull.head_sha)
+    if found.merge_base is None:
+        raise Invalid("base", f"{pull.head_branch} has no history in common with {base}.", "custom")
+    if not found.ahead:
+        raise Invalid("head", f"No commits between {base} and {pull.head_branch}.", "custom")
+    return tip
+
+
+def _require_only_one(repository: Repository, pull: PullRequest, base: str) -> None:
+    rivals = open_pulls().filter(
+        issue__repository=repository,
+        base_branch=base,
+        head_repository__isnull=False,
+        head_repository=pull.head_repository_id,
+        head_branch=pull.head_branch,
+    )
+    if rival := rivals.exclude(pk=pull.pk).first():
+        label = f"{pull.head_owner}:{pull.head_branch}"
+        raise Invalid(
+            "head", f"A pull request already exists for {label}: #{rival.issue.number}.", "custom"
+        )

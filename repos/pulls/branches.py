@@ -1,0 +1,79 @@
+"""Buttons that make commits for a pull request: updating its branch, and reverting it."""
+
+from forge.accounts.models import User
+from forge.database import release_connection
+from forge.errors import Conflict, Invalid
+from repos.content.commits import identity_of
+from repos.content.revisions import commit_named
+from repos.git import merges
+from repos.git.layout import objects_kept
+from repos.git.names import BRANCHES, ZERO_ID
+from repos.git.workshop import workshop
+from repos.pulls.actions import open_pull
+from repos.pulls.merging.states import HeadMoved
+from repos.pulls.models import PullRequest
+from repos.pulls.queries import head_home, tip_of
+from repos.pulls.readiness import comparison_of
+from repos.pulls.versions import catch_up
+from repos.refs.models import Via
+from repos.refs.one_ref import swap_ref
+from repos.refs.queries import likely_bases
+from repos.refs.updates import Update
+
+MAX_NAME_FROM_BRANCH = 50
+
+
+def update_branch(pull: PullRequest, *, actor: User, via: Via, sha: str | None = None) -> None:
+    """Merge the base into the head. The caller has checked `can_change_head`."""
+    catch_up(pull)
+    home, found, head = head_home(pull), comparison_of(pull), pull.head_sha
+    if home is None or (sha and sha != head):
+        raise HeadMoved
+    if not found.behind or found.merge_base is None:
+        raise Invalid("base", f"{pull.base_branch} has no new commits that could be merged in.")
+    message, known = (
+        f"Merge branch '{pull.base_branch}' into {pull.head_branch}",
+        likely_bases(home),
+    )
+    release_connection()
+    with objects_kept(home.git), objects_kept(pull.repository.git):
+        with workshop(
+            home.git, borrowing=pull.repository.git if pull.is_from_fork else None
+        ) as shop:
+            commit = merges.merge(shop, head, found.base.id, message, identity_of(actor))
+            size = shop.keep(commit, beyond={head, *known})
+        update = Update(BRANCHES + pull.head_branch, head, commit)
+        swap_ref(home, update, actor=actor, via=via, added_bytes=size)
+    catch_up(pull)
+
+
+def revert_pull(pull: PullRequest, *, actor: User, via: Via) -> PullRequest:
+    """Open a pull request that undoes a merged one. The caller has the write role."""
+    repository, issue = pull.repository, pull.issue
+    if not pull.merged_at or (tip := tip_of(repository, pull.base_branch)) is None:
+        raise Conflict(
+            "Only a pull request that is merged into a branch which is still there can be reverted."
+        )
+    name = f"revert-{issue.number}-{pull.head_branch.replace('/', '-')[:MAX_NAME_FROM_BRANCH].rstrip('.')}"
+    if tip_of(repository, name):
+        raise Conflict(f"The branch {name} already exists. Use it, or delete it first.")
+    title, body = f'Revert "{issue.title[:240]}"', f"Reverts #{issue.number}"
+    before, after = pull.base_sha, pull.merge_commit
+    if not pull.merges.filter(has_landed=True).exists():  # A push may have brought in more.
+        before, after = comparison_of(pull).fork_point, pull.head_sha
+    ends = commit_named(repository, tip), commit_named(repository, before)
+    release_connection()
+    with objects_kept(repository.git):
+        with workshop(repository.git) as shop:
+            commit = merges.revert(shop, *ends, after, f"{title}\n\n{body}", identity_of(actor))
+            size = shop.keep(commit, beyond=[tip])
+        swap_ref(
+            repository,
+            Update(BRANCHES + name, ZERO_ID, commit),
+            actor=actor,
+            via=via,
+            added_bytes=size,
+        )
+    return open_pull(
+        repository, actor=actor, title=title, body=body, base=pull.base_branch, head=name
+    )

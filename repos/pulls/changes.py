@@ -1,0 +1,29 @@
+"""What every change of a pull request does first."""
+
+from forge.errors import Conflict
+from repos.issues import changes
+from repos.pulls.models import PullRequest
+from repos.repositories.models import Repository
+
+
+def lock_repositories(*ids: int | None) -> dict[int, Repository]:
+    """In the order of their ids, so that two transactions never wait for each other."""
+    rows = Repository.objects.filter(pk__in=[each for each in ids if each]).order_by("pk")
+    return {row.pk: row for row in rows.select_for_update(no_key=True)}
+
+
+def lock(pull: PullRequest) -> None:
+    """Lock both repositories and the issue, and bring the instance up to date."""
+    issue = pull.issue
+    locked = lock_repositories(issue.repository_id, pull.head_repository_id)
+    issue.repository = locked.get(issue.repository_id, issue.repository)
+    changes.lock(issue)
+    pull.refresh_from_db()
+    pull.issue = issue
+    pull.head_repository = locked.get(pull.head_repository_id or 0)
+
+
+def lock_open(pull: PullRequest) -> None:
+    lock(pull)
+    if not pull.is_open:
+        raise Conflict(f"This pull request is {'merged' if pull.merged_at else 'closed'}.")

@@ -1,0 +1,67 @@
+from collections.abc import Iterator
+from datetime import timedelta
+
+from django.db.models import Q
+
+from forge.outbox.events import event_of
+from forge.outbox.models import Delivery, Queue
+from forge.outbox.registry import consumer, routine
+from repos.issues.events import IssueChanged
+from repos.pulls.following import follow
+from repos.pulls.merging import saga
+from repos.pulls.merging.aftermath import close_linked_issues
+from repos.pulls.merging.events import MergeEvent, MergeNotified, MergeRequested
+from repos.pulls.merging.waiting import reconsider
+from repos.pulls.models import AutoMerge
+from repos.pulls.queries import pulls
+from repos.pulls.versions import catch_up
+from repos.refs.events import RefsMoved
+from repos.repositories.events import CollaboratorChanged, RepositoryEvent
+from repos.repositories.models import Repository
+
+# What may let a waiting merge go, besides a push and a change of its own pull request.
+UNBLOCKING = ["status.created", "protection.changed", "review.changed", CollaboratorChanged.kind]
+
+
+@consumer("merging", queue=Queue.CORE, on=[MergeRequested.kind])
+def merge(delivery: Delivery) -> None:
+    saga.run(event_of(delivery, MergeEvent).merge_id, saga.URGENT_STEPS)
+
+
+@consumer("merge-indexing", queue=Queue.BULK, on=[MergeNotified.kind])
+def index_merge(delivery: Delivery) -> None:
+    saga.run(event_of(delivery, MergeEvent).merge_id, saga.BULK_STEPS)
+
+
+@consumer("pull-branches", queue=Queue.CORE, on=[RefsMoved.kind])
+def follow_push(delivery: Delivery) -> None:
+    event = event_of(delivery, RefsMoved)
+    if repository := Repository.objects.filter(pk=event.repository_id, deleted_at=None).first():
+        follow(repository, event)
+        theirs = Q(pull__issue__repository=repository) | Q(pull__head_repository=repository)
+        reconsider(AutoMerge.objects.filter(theirs))
+
+
+@consumer("pull-changes", queue=Queue.CORE, on=[IssueChanged.kind])
+def follow_change(delivery: Delivery) -> None:
+    event = event_of(delivery, IssueChanged)
+    for pull in pulls().filter(pk=event.issue_id, issue__repository__deleted_at=None):
+        if event.action == "reopened":
+            catch_up(pull)
+        if event.details.get("merged") and not pull.merges.exclude(commit_id="").exists():
+            close_linked_issues(pull)  # It was merged by hand, and so has no saga.
+        reconsider(AutoMerge.objects.filter(pull=pull))
+
+
+@consumer("waiting-merges", queue=Queue.CORE, on=UNBLOCKING)
+def let_merges_go(delivery: Delivery) -> None:
+    repository_id = event_of(delivery, RepositoryEvent).repository_id
+    reconsider(AutoMerge.objects.filter(pull__issue__repository=repository_id))
+
+
+@routine(every=timedelta(minutes=1))
+def look_at_waiting_merges() -> Iterator[None]:
+    """A change of a team or a suspension is no event of the repository's."""
+    for key in AutoMerge.objects.values_list("pk", flat=True):
+        reconsider(AutoMerge.objects.filter(pk=key))
+        yield

@@ -1,0 +1,63 @@
+"""What a push does to the pull requests of the branches that it moved."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from forge.accounts.models import User
+from forge.database import release_connection
+from forge.errors import Forbidden, NotFound
+from repos.git import history
+from repos.git.names import BRANCHES, ZERO_ID
+from repos.issues.actions import close_issue
+from repos.issues.models import Reason
+from repos.pulls.merging.aftermath import move_stack
+from repos.pulls.merging.landing import notice_if_merged_by_hand
+from repos.pulls.models import PullRequest
+from repos.pulls.queries import live_head, open_pulls
+from repos.pulls.readiness import comparison_of
+from repos.pulls.versions import catch_up
+from repos.refs.events import Move, RefsMoved
+from repos.repositories.models import Repository
+
+MAX_NEW_COMMITS = 100_000
+
+
+def follow(repository: Repository, event: RefsMoved) -> None:
+    """Heads come first and deletions last, as one push may merge a branch and delete it."""
+    moves = {
+        m["name"].removeprefix(BRANCHES): m for m in event.moves if m["name"].startswith(BRANCHES)
+    }
+    heads = open_pulls().filter(head_repository=repository)
+    bases = open_pulls().filter(issue__repository=repository)
+    pusher = User.objects.get(pk=event.actor_id)
+    moved = moves.keys() & set(heads.values_list("head_branch", flat=True))
+    for pull in (each for branch in moved for each in heads.filter(head_branch=branch)):
+        with suppress(Forbidden, NotFound):  # Its base has just been archived or deleted.
+            catch_up(pull)
+            if not comparison_of(pull).ahead:
+                notice_if_merged_by_hand(pull)
+            if live_head(pull) is None:
+                close_issue(pull.issue, actor=pusher, reason=Reason.NOT_PLANNED)
+    for branch in moves.keys() & set(bases.values_list("base_branch", flat=True).distinct()):
+        with suppress(Forbidden, NotFound):
+            if moves[branch]["new"] == ZERO_ID:
+                move_stack(repository, branch, actor=pusher)
+            for pull in _brought_in(repository, branch, moves[branch]):
+                catch_up(pull)
+                notice_if_merged_by_hand(pull)
+
+
+def _brought_in(repository: Repository, branch: str, move: Move) -> Iterator[PullRequest]:
+    """One git finds them, however many are open."""
+    if ZERO_ID in (move["old"], move["new"]):
+        return
+    waiting = open_pulls().filter(issue__repository=repository, base_branch=branch)
+    release_connection()
+    new = set(
+        history.newest_commits(
+            repository.git, move["new"], beyond=[move["old"]], limit=MAX_NEW_COMMITS
+        )
+    )
+    for key, head in waiting.values_list("pk", "head_sha"):
+        if head in new:
+            yield from waiting.filter(pk=key)

@@ -1,0 +1,1 @@
+"""The merge saga. See docs/decisions/the-merge-saga.md."""

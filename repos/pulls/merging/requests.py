@@ -1,0 +1,102 @@
+"""Asking for a merge, waiting for its commit point, and trying a failed step again."""
+
+import time
+from contextlib import suppress
+
+from django.db import transaction
+
+from forge.accounts.models import User
+from forge.database import release_connection
+from forge.errors import Conflict
+from forge.outbox import lines, retention
+from forge.outbox.events import publish
+from forge.outbox.models import Delivery
+from repos.issues.texts import clean_body, clean_line
+from repos.pulls.changes import lock
+from repos.pulls.merging.checks import check
+from repos.pulls.merging.events import MergeRequested, aggregate_of_merge
+from repos.pulls.merging.states import BEFORE_COMMIT, Blocked, HeadMoved, Overtaken, move, reject
+from repos.pulls.models import Merge, MergeState, Method, PullRequest
+from repos.pulls.readiness import readiness_of
+from repos.pulls.versions import catch_up
+
+PATIENCE_SECONDS = 10
+MAX_POLL_SECONDS = 0.1
+
+
+def request_merge(
+    pull: PullRequest,
+    *,
+    actor: User,
+    method: Method = Method.MERGE,
+    sha: str | None = None,
+    title: str = "",
+    message: str | None = None,
+    deletes_branch: bool = False,
+    bypasses_rules: bool = False,
+    is_automatic: bool = False,
+) -> Merge:
+    """Start the saga, or raise Blocked or HeadMoved. `sha` is the head that the caller saw."""
+    catch_up(pull)
+    merge = Merge(
+        pull=pull,
+        requester=actor,
+        method=method,
+        head_sha=sha.strip().lower() if sha else pull.head_sha,
+        base_branch=pull.base_branch,
+        title=clean_line("commit_title", title, is_required=False),
+        message=message and clean_body(message, "commit_message"),
+        deletes_branch=deletes_branch,
+        bypasses_rules=bypasses_rules,
+        is_automatic=is_automatic,
+    )
+    readiness = readiness_of(pull)
+    with transaction.atomic():
+        lock(pull)
+        # VALIDATING looks whether someone has merged it by hand, which is no reason to refuse.
+        if readiness.comparison.ahead or not pull.is_open or merge.head_sha != pull.head_sha:
+            check(merge, readiness)
+        if earlier := pull.merges.exclude(state=MergeState.REJECTED).first():
+            _give_way(earlier)
+        merge.save()
+        publish(MergeRequested(merge.pk))
+        for key in retention.lines_for(aggregate_of_merge(merge.pk)).values_list("pk", flat=True):
+            # A repository's merges take turns, so they must not fill the worker while they wait.
+            lines.set_destination(key, f"merges in {pull.issue.repository_id}")
+    return merge
+
+
+def wait_for_commit(merge: Merge) -> bool:
+    """Return whether it has passed its commit point by then. Raise if it is rejected."""
+    deadline, pause = time.monotonic() + PATIENCE_SECONDS, 0.01
+    while not merge.commit_id and time.monotonic() < deadline:
+        release_connection()
+        time.sleep(pause := min(pause * 1.2, MAX_POLL_SECONDS))
+        merge.refresh_from_db(
+            fields=["state", "failed_step", "error", "rejection_status", "commit_id"]
+        )
+        if merge.state == MergeState.REJECTED:
+            raise (HeadMoved if merge.rejection_status == HeadMoved.status else Blocked)(
+                merge.error
+            )
+    return bool(merge.commit_id)
+
+
+@transaction.atomic
+def retry_merge(merge: Merge) -> None:
+    """Try the failed step now, rather than after its back-off."""
+    merge.refresh_from_db()
+    if merge.state != MergeState.MERGE_FAILED:
+        raise Conflict("This merge has not failed, or is already being tried again.")
+    with suppress(Overtaken):
+        move(merge, MergeState.VALIDATING if merge.step in BEFORE_COMMIT else merge.step)
+    unfinished = Delivery.objects.filter(state__in=(Delivery.State.PENDING, Delivery.State.PARKED))
+    for key in retention.lines_for(aggregate_of_merge(merge.pk)).values_list("pk", flat=True):
+        lines.retry(key, unfinished)
+
+
+def _give_way(earlier: Merge) -> None:
+    if earlier.state == MergeState.MERGE_FAILED and not earlier.commit_id:
+        with suppress(Overtaken):
+            return reject(earlier, Blocked("A later request to merge took its place."))
+    raise Blocked("This pull request is already being merged.")

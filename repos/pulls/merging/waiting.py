@@ -1,0 +1,81 @@
+"""Merging when the checks pass."""
+
+from contextlib import suppress
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from forge.accounts.models import User
+from forge.errors import Forbidden, NotFound
+from repos.issues.changes import announce
+from repos.issues.texts import clean_body, clean_line
+from repos.pulls import requirements
+from repos.pulls.changes import lock, lock_open
+from repos.pulls.merging.checks import why_to_cancel
+from repos.pulls.merging.requests import request_merge
+from repos.pulls.merging.states import Blocked, HeadMoved
+from repos.pulls.models import AutoMerge, MergeState, Method, PullRequest
+from repos.pulls.queries import live_head, pulls
+
+
+@transaction.atomic
+def enable_auto_merge(
+    pull: PullRequest,
+    *,
+    actor: User,
+    method: Method = Method.MERGE,
+    sha: str | None = None,
+    title: str = "",
+    message: str | None = None,
+    deletes_branch: bool = False,
+) -> None:
+    """`sha` is the head that the caller saw."""
+    lock_open(pull)
+    if pull.is_draft:
+        raise Blocked("This pull request is a draft.")
+    if sha and sha.strip().lower() != live_head(pull):
+        raise HeadMoved
+    waiting = AutoMerge(
+        pull=pull,
+        requester=actor,
+        method=method,
+        title=clean_line("commit_title", title, is_required=False),
+        message=message and clean_body(message, "commit_message"),
+        deletes_branch=deletes_branch,
+        base_branch=pull.base_branch,
+        head_ref_version=pull.head_repository.ref_version if pull.head_repository else 0,
+    )
+    waiting.save()
+    pull.issue.happenings.create(kind="auto_merge_enabled", actor=actor, details={"method": method})
+    announce(pull.issue, "auto_merge_enabled", actor, method=method)
+
+
+@transaction.atomic
+def cancel_auto_merge(pull: PullRequest, *, actor: User, reason: str = "") -> None:
+    lock(pull)
+    if AutoMerge.objects.filter(pull=pull).delete()[0]:
+        pull.issue.happenings.create(
+            kind="auto_merge_disabled", actor=actor, details={"reason": reason}
+        )
+        announce(pull.issue, "auto_merge_disabled", actor, reason=reason)
+
+
+def reconsider(waiting_merges: QuerySet[AutoMerge]) -> None:
+    """Start each that may go, and cancel each that must not."""
+    for waiting in waiting_merges.select_related("requester").order_by("created_at"):
+        pull = pulls().get(pk=waiting.pk)
+        with suppress(Blocked, HeadMoved, Forbidden, NotFound):
+            if reason := why_to_cancel(waiting, pull):
+                cancel_auto_merge(pull, actor=waiting.requester, reason=reason)
+            elif not pull.merges.exclude(
+                state=MergeState.REJECTED
+            ).exists() and requirements.checks_pass(pull):
+                request_merge(
+                    pull,
+                    actor=waiting.requester,
+                    method=Method(waiting.method),
+                    title=waiting.title,
+                    message=waiting.message,
+                    deletes_branch=waiting.deletes_branch,
+                    is_automatic=True,
+                )

@@ -1,0 +1,27 @@
+from repos.pulls.models.merges import AutoMerge, Merge, MergeState, Method
+from repos.pulls.models.pulls import PullRequest, Version
+from repos.pulls.models.reviews import (
+    Review,
+    ReviewComment,
+    ReviewRequest,
+    ReviewState,
+    Side,
+    Thread,
+    ViewedFile,
+)
+
+__all__ = [
+    "AutoMerge",
+    "Merge",
+    "MergeState",
+    "Method",
+    "PullRequest",
+    "Review",
+    "ReviewComment",
+    "ReviewRequest",
+    "ReviewState",
+    "Side",
+    "Thread",
+    "Version",
+    "ViewedFile",
+]

@@ -1,0 +1,87 @@
+from django.db import models
+from django.utils import timezone
+
+from forge.accounts.models import User
+from forge.outbox.models import Event
+from repos.git.names import MAX_NAME_BYTES
+from repos.pulls.models.pulls import PullRequest
+
+
+class Method(models.TextChoices):
+    MERGE = "merge", "Make a merge commit"
+    SQUASH = "squash", "Squash into one commit"
+    REBASE = "rebase", "Rebase each commit"
+
+
+class MergeState(models.TextChoices):
+    VALIDATING = "VALIDATING"
+    MERGING = "MERGING"
+    NOTIFYING = "NOTIFYING"
+    INDEXING = "INDEXING"
+    MERGED = "MERGED"
+    MERGE_FAILED = "MERGE_FAILED", "Failed"
+    REJECTED = "REJECTED"
+
+
+class Order(models.Model):
+    """How someone wants a pull request merged. An empty title or a missing message is the usual."""
+
+    requester = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
+    method = models.CharField(max_length=6, choices=Method, default=Method.MERGE)
+    title = models.TextField(blank=True)
+    message = models.TextField(null=True)  # noqa: DJ001 - an empty message is a choice
+    deletes_branch = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        abstract = True
+
+
+class Merge(Order):
+    """One run of the saga. See docs/decisions/the-merge-saga.md."""
+
+    pull = models.ForeignKey(PullRequest, models.CASCADE, related_name="merges")
+    head_sha = models.CharField(max_length=40, help_text="The head that the requester saw.")
+    base_branch = models.CharField(max_length=MAX_NAME_BYTES)
+    is_automatic = models.BooleanField("automatic", default=False)
+    bypasses_rules = models.BooleanField(default=False)
+    state = models.CharField(
+        max_length=12, choices=MergeState, default=MergeState.VALIDATING, db_index=True
+    )
+    failed_step = models.CharField(max_length=12, choices=MergeState, blank=True)
+    error = models.TextField(blank=True, help_text="Why it failed, or was rejected.")
+    rejection_status = models.IntegerField(null=True)
+    commit_id = models.CharField(max_length=40, blank=True, help_text="Set at the commit point.")
+    has_landed = models.BooleanField(default=False, help_text="Not if it found the work merged.")
+    event = models.ForeignKey(Event, models.SET_NULL, null=True, related_name="+")
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["pull"], condition=~models.Q(state=MergeState.REJECTED), name="one_merge"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"Merge of {self.pull}"
+
+    @property
+    def step(self) -> MergeState:
+        """Where it stands, or where it failed."""
+        return MergeState(self.failed_step or self.state)
+
+    @property
+    def is_running(self) -> bool:
+        return self.state not in (MergeState.MERGED, MergeState.MERGE_FAILED, MergeState.REJECTED)
+
+
+class AutoMerge(Order):
+    """A merge that waits for its checks."""
+
+    pull = models.OneToOneField(PullRequest, models.CASCADE, primary_key=True, related_name="+")
+    base_branch = models.CharField(max_length=MAX_NAME_BYTES)
+    head_ref_version = models.BigIntegerField(help_text="Later pushes must be the requester's.")
+
+    def __str__(self) -> str:
+        return f"Waiting merge of {self.pull}"

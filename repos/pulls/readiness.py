@@ -1,0 +1,69 @@
+"""Whether a pull request can be merged. It is worked out when asked, and cached by commit ids."""
+
+from dataclasses import dataclass, field
+
+from forge.database import release_connection
+from repos.content import history
+from repos.content.cache import by_id
+from repos.git.merges import conflict_in_words
+from repos.git.workshop import workshop
+from repos.pulls import requirements
+from repos.pulls.models import PullRequest
+from repos.pulls.queries import base_of, live_head, tip_of
+from repos.pulls.requirements import Evidence, Unmet
+from repos.repositories.models import Repository
+
+
+@dataclass(frozen=True)
+class Readiness:
+    """All that git has to say about one base and one head."""
+
+    comparison: history.Comparison
+    evidence: Evidence
+    is_clean: bool
+    conflicts: list[bytes] = field(default_factory=list)
+
+    @property
+    def base(self) -> str:
+        return self.comparison.base.id
+
+
+def comparison_of(pull: PullRequest) -> history.Comparison:
+    """Its diff runs from the `merge_base` to the `head`, and `gained` selects its commits."""
+    base = base_of(pull)
+    release_connection()
+    return history.compare(pull.repository, base, pull.head_sha)
+
+
+def readiness_of(pull: PullRequest) -> Readiness:
+    found = comparison_of(pull)
+    is_clean, conflicts = found.merge_base is not None, list[bytes]()
+    if is_clean and found.behind:
+        is_clean, conflicts = _trial(pull.repository, found.base.id, found.head.id)
+    return Readiness(found, requirements.gather(pull, found), is_clean, conflicts)
+
+
+def blockers_of(pull: PullRequest, readiness: Readiness) -> list[Unmet]:
+    """This starts no git, so the commit point can ask again under its locks."""
+    if not pull.is_open:
+        return [Unmet(f"This pull request is {'already merged' if pull.merged_at else 'closed'}.")]
+    found = readiness.comparison
+    problems = {
+        "This pull request is a draft.": pull.is_draft,
+        f"The branch {pull.base_branch} is gone.": tip_of(pull.repository, pull.base_branch)
+        is None,
+        f"The branch {pull.head_branch} is gone.": live_head(pull) is None,
+        f"It shares no history with {pull.base_branch}.": found.merge_base is None,
+        f"{pull.base_branch} already has all of its commits.": not found.ahead,
+        conflict_in_words(readiness.conflicts): found.merge_base and not readiness.is_clean,
+    }
+    own = [Unmet(reason) for reason, holds in problems.items() if holds]
+    return own + requirements.unmet(pull, readiness.evidence)
+
+
+@by_id
+def _trial(repository: Repository, base: str, head: str) -> tuple[bool, list[bytes]]:
+    release_connection()
+    with workshop(repository.git) as shop:
+        outcome = shop.merge(base, head)
+    return outcome.is_clean, outcome.conflicts

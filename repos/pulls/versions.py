@@ -1,0 +1,109 @@
+"""Keeping a pull request up with its branch. Each head becomes a version that is kept."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from forge.accounts.models import User
+from forge.database import release_connection
+from forge.errors import Conflict
+from repos.git import graph
+from repos.git.layout import objects_kept
+from repos.git.names import BRANCHES, ZERO_ID
+from repos.git.workshop import workshop
+from repos.issues.changes import announce, touch
+from repos.pulls.changes import lock
+from repos.pulls.models import PullRequest
+from repos.pulls.queries import base_of, head_home, live_head
+from repos.refs.actions import move_refs
+from repos.refs.files import sync_files
+from repos.refs.models import Via
+from repos.refs.one_ref import current_id
+from repos.refs.queries import likely_bases
+from repos.refs.updates import Update
+from repos.repositories.models import Repository
+
+MAX_VERSIONS_AT_ONCE = 100
+RECENT = timedelta(days=30)
+
+
+def catch_up(pull: PullRequest) -> None:
+    """Make a version of each push that the branch has had since the last one."""
+    home = head_home(pull)
+    if not pull.is_open or home is None or pull.repository.archived_at:
+        return
+    moves = home.ref_log.filter(
+        name=BRANCHES + pull.head_branch, ref_version__gt=pull.head_ref_version
+    )
+    tip = live_head(pull)
+    missed = list(moves.select_related("actor").order_by("-ref_version")[:MAX_VERSIONS_AT_ONCE])
+    for move in reversed(missed):
+        # Pruning may have taken what a branch passed through while its pull request was closed.
+        if move.new_sha == tip or (
+            move.new_sha != ZERO_ID and move.created_at > timezone.now() - RECENT
+        ):
+            _advance(pull, home, move.new_sha, move.ref_version, move.actor)
+
+
+@contextmanager
+def brought_in(repository: Repository, home: Repository, head: str, *known: str) -> Iterator[None]:
+    """See that the base's repository has a head, and keeps it to the end of the block."""
+    beyond = {*likely_bases(repository), *known}
+    sync_files(repository)
+    release_connection()
+    with objects_kept(repository.git):
+        if home.pk != repository.pk:
+            with objects_kept(home.git), workshop(repository.git, borrowing=home.git) as shop:
+                count_bytes(repository, shop.keep(head, beyond=beyond))
+        yield
+
+
+def count_bytes(repository: Repository, size: int) -> None:
+    Repository.objects.filter(pk=repository.pk).update(size_bytes=F("size_bytes") + size)
+
+
+def record_version(pull: PullRequest, pusher: User, *, is_forced: bool = False) -> None:
+    """The caller holds the lock, and has set the new head."""
+    pull.base_sha = base_of(pull)
+    pull.save()
+    number = pull.versions.count() + 1
+    pull.versions.create(
+        number=number,
+        head_sha=pull.head_sha,
+        base_sha=pull.base_sha,
+        pusher=pusher,
+        is_forced=is_forced,
+    )
+    update = Update(
+        pull.ref_name, current_id(pull.repository, pull.ref_name), pull.head_sha, is_forced
+    )
+    if refusal := move_refs(pull.repository, [update], actor=pusher, via=Via.PULL)[
+        update.name
+    ].refusal:
+        raise Conflict(f"{update.name} cannot be written: {refusal}.")
+
+
+def _advance(
+    pull: PullRequest, home: Repository, head: str, ref_version: int, pusher: User
+) -> None:
+    with brought_in(pull.repository, home, head, before := pull.head_sha):
+        is_forced = not graph.fast_forwards(pull.repository.git, [(before, head)])
+        with transaction.atomic():
+            lock(pull)
+            if pull.head_ref_version >= ref_version or not pull.is_open:
+                return  # Someone else has caught up meanwhile.
+            before, pull.head_sha, pull.head_ref_version = pull.head_sha, head, ref_version
+            if before == head:
+                pull.save()
+                return
+            record_version(pull, pusher, is_forced=is_forced)
+            kind = "head_ref_force_pushed" if is_forced else "pushed"
+            pull.issue.happenings.create(
+                kind=kind, actor=pusher, details={"before": before, "after": head}
+            )
+            touch(pull.issue)
+            announce(pull.issue, "synchronize", pusher, before_sha=before, after_sha=head)
