@@ -52,7 +52,7 @@ def revert_pull(pull: PullRequest, *, actor: User, via: Via) -> PullRequest:
     repository, issue = pull.repository, pull.issue
     if not pull.merged_at or (tip := tip_of(repository, pull.base_branch)) is None:
         raise Conflict(
-            "Only a pull request that is merged into a branch which is still there can be reverted."
+            "Only what is merged, into a branch that is still there, can be reverted."
         )
     name = f"revert-{issue.number}-{pull.head_branch.replace('/', '-')[:MAX_NAME_FROM_BRANCH].rstrip('.')}"
     if tip_of(repository, name):
