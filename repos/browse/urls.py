@@ -1,7 +1,7 @@
 from django.urls import include, path
 from django.views.generic import TemplateView
 
-from repos.browse.views import commits, paths, raw, refs
+from repos.browse.views import commits, comparing, paths, raw, refs
 from repos.repositories.urls import REPOSITORY
 
 pages = [
@@ -16,8 +16,8 @@ pages = [
     path("commits/", commits.commits),
     path("commits/<rest:address>", commits.commits),
     path("commit/<rest:name_of_commit>", commits.commit),
-    path("compare", commits.compare),
-    path("compare/<rest:ends>", commits.compare),
+    path("compare", comparing.compare),
+    path("compare/<rest:ends>", comparing.compare),
     path("diff/<rest:ends>", commits.diff),
     path("branches", refs.branches),
     path("tags", refs.tags),

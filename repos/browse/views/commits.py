@@ -1,13 +1,11 @@
-"""The pages of history: a list of commits, one commit, and a comparison."""
+"""The pages of history: a list of commits, one commit, and more of a diff."""
 
 import re
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
-from urllib.parse import quote
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 
 from forge.errors import NotFound
 from repos.browse.locations import Address, path_bytes
@@ -19,13 +17,10 @@ from repos.content.revisions import commit_named
 from repos.git import diffs
 from repos.git.log import Selection
 from repos.git.names import ZERO_ID, is_object_id
-from repos.refs.queries import branches
 from repos.repositories.frame import render_in
 from repos.repositories.models import Repository
 
 COMMITS_FOR_EACH_PAGE = 35
-MAX_COMPARED_COMMITS = 250
-MAX_SUGGESTED_BRANCHES = 200
 
 
 @repository_page
@@ -61,7 +56,7 @@ def commits(request: HttpRequest, repository: Repository, address: str = "") -> 
 
 @repository_page
 def commit(request: HttpRequest, repository: Repository, name_of_commit: str) -> HttpResponse:
-    spelling, suffix = _without_suffix(repository, name_of_commit.rstrip("/"))
+    spelling, suffix = without_suffix(repository, name_of_commit.rstrip("/"))
     shown = commit_named(repository, spelling)
     base = next(iter(shown.parents), None)
     if suffix == "diff":
@@ -80,35 +75,6 @@ def commit(request: HttpRequest, repository: Repository, name_of_commit: str) ->
 
 
 @repository_page
-def compare(request: HttpRequest, repository: Repository, ends: str = "") -> HttpResponse:
-    home, default = repository.get_absolute_url(), repository.default_branch
-    if head := request.GET.get("head", "").strip():
-        base = request.GET.get("base", "").strip() or default
-        return redirect(f"{home}/compare/{quote(base)}...{quote(head)}")
-    base, dots, head = ends.rstrip("/").rpartition("..." if "..." in ends else "..")
-    context: dict[str, Any] = {"base": base or default, "head": head}
-    context["branches"] = branches(repository)[:MAX_SUGGESTED_BRANCHES]
-    if head:
-        head, suffix = _without_suffix(repository, head)
-        if re.fullmatch("0{7,40}", base):  # As a new ref's webhook spells it.
-            base = ""
-        found = history.compare(repository, base or default, head)
-        start = found.base.id if dots == ".." else found.merge_base
-        if suffix == "patch":
-            return as_text(diffs.as_patches(repository.git, found.base.id, found.head.id))
-        if suffix == "diff":
-            return as_text(diffs.as_diff(repository.git, start or found.fork_point, found.head.id))
-        gained = history.listed(repository, found.gained, 0, MAX_COMPARED_COMMITS)
-        context.update(
-            comparison=found,
-            commits=history.attributed(reversed(gained)),
-            diff=start and diff_page(repository, start, found.head.id, Options.of(request.GET)),
-            download=f"{home}/compare/{found.base.id}{dots or '...'}{found.head.id}",
-        )
-    return render_in(request, repository, "browse/compare.html", context)
-
-
-@repository_page
 def diff(request: HttpRequest, repository: Repository, ends: str) -> HttpResponse:
     """More of a diff. Only ids name it, so it still fits its page after a branch has moved."""
     base, _, head = ends.partition("..")
@@ -121,7 +87,7 @@ def diff(request: HttpRequest, repository: Repository, ends: str) -> HttpRespons
     return render_in(request, repository, "browse/diff.html", {"diff": page, "head": head})
 
 
-def _without_suffix(repository: Repository, text: str) -> tuple[str, str]:
+def without_suffix(repository: Repository, text: str) -> tuple[str, str]:
     """Split off .diff or .patch, unless that is part of a ref's name."""
     stem, _, suffix = text.rpartition(".")
     if suffix not in ("diff", "patch"):
