@@ -28,6 +28,9 @@ class Review(Post):
     commit_id = models.CharField(max_length=40, help_text="The head that was reviewed.")
     base_branch = models.CharField(max_length=MAX_NAME_BYTES, help_text="And against which base.")
     submitted_at = models.DateTimeField(null=True)
+    is_single_comment = models.BooleanField(
+        "single comment", default=False, help_text="It only holds a comment that was sent alone."
+    )
 
     class Meta:
         constraints = [
@@ -43,6 +46,10 @@ class Review(Post):
 
     def get_absolute_url(self) -> str:
         return f"{self.pull.get_absolute_url()}#pullrequestreview-{self.pk}"
+
+    @property
+    def is_pending(self) -> bool:
+        return self.state == ReviewState.PENDING
 
 
 class Thread(models.Model):
@@ -62,6 +69,8 @@ class Thread(models.Model):
     resolved_by = models.ForeignKey(
         User, models.PROTECT, null=True, related_name="+", db_index=False
     )
+
+    shown_comments: list["ReviewComment"]  # Set by the query that finds it for someone.
 
     def __str__(self) -> str:
         return f"A thread of {self.pull}"

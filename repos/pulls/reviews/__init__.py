@@ -1,0 +1,1 @@
+"""Reviews, their threads and comments, and the requests for them."""

@@ -1,0 +1,48 @@
+"""Finding reviews and their comments. What is pending is found only for its author."""
+
+from django.db.models import Prefetch, Q, QuerySet
+
+from forge.accounts.models import User
+from forge.errors import NotFound
+from repos.pulls.models import PullRequest, Review, ReviewComment, ReviewState, Thread
+
+
+def visible_comments(user: User | None) -> QuerySet[ReviewComment]:
+    shown = Q(review__submitted_at__isnull=False)
+    if user:
+        shown |= Q(author=user)
+    comments = ReviewComment.objects.filter(shown).select_related("author", "review")
+    return comments.order_by("created_at", "pk")
+
+
+def visible_threads(pull: PullRequest, user: User | None) -> list[Thread]:
+    """Each has its `shown_comments`, oldest first."""
+    comments = Prefetch("comments", visible_comments(user), to_attr="shown_comments")
+    threads = pull.threads.select_related("resolved_by").prefetch_related(comments)
+    return [thread for thread in threads.order_by("pk") if thread.shown_comments]
+
+
+def thread_in(pull: PullRequest, thread_id: int, user: User | None) -> Thread:
+    thread = pull.threads.filter(pk=thread_id).first()
+    if thread is None:
+        raise NotFound
+    thread.shown_comments = comments_of(thread, user)
+    if not thread.shown_comments:
+        raise NotFound
+    return thread
+
+
+def comments_of(thread: Thread, user: User | None) -> list[ReviewComment]:
+    comments = list(visible_comments(user).filter(thread=thread))
+    for comment in comments:
+        comment.thread = thread
+    return comments
+
+
+def submitted_reviews(pull: PullRequest) -> QuerySet[Review]:
+    submitted = pull.reviews.exclude(state=ReviewState.PENDING)
+    return submitted.select_related("author").order_by("submitted_at", "pk")
+
+
+def pending_review(pull: PullRequest, user: User | None) -> Review | None:
+    return user and pull.reviews.filter(author=user, state=ReviewState.PENDING).first()
