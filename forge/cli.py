@@ -1,5 +1,6 @@
 """The `forge` command: Django's own, with every foreseeable failure told in one line."""
 
+import gc
 import os
 import sys
 
@@ -38,6 +39,8 @@ def main() -> None:
         sys.exit("forge: Forge runs on Linux only. Use a container or a virtual machine.")
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "forge.settings"
+    # Loading makes many objects and little garbage, and a fifth of its time went to looking for it.
+    gc.set_threshold(50_000, 20, 20)
     try:
         execute_from_command_line(["forge", *arguments])
     except (SetupError, Refusal) as error:

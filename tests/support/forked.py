@@ -4,6 +4,7 @@ That import is most of a start's cost, and the tests start it hundreds of times.
 and its settings are still loaded afresh each time.
 """
 
+import gc
 import multiprocessing
 import os
 import runpy
@@ -36,6 +37,8 @@ def _become(arguments, environment, directory, stdout, stderr):
     for descriptor, path in ((1, stdout), (2, stderr)):
         os.dup2(os.open(path, os.O_WRONLY | os.O_APPEND), descriptor)
     assert not settings.configured, "one of the libraries has read the settings too early"
+    sys.dont_write_bytecode = False
+    gc.freeze()  # Or the collector would touch, and so copy, all that was imported.
     os.environ.clear()
     os.environ.update(environment)
     os.chdir(directory)

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.programs import PostgreSQL, Redis, free_port, is_installed
+from tests.support.shares import runs_on
 
 left_out = {}
 
@@ -24,7 +25,7 @@ def pytest_addoption(parser):
         help="with postgresql, Redis is used too if it is installed",
     )
     parser.addoption(
-        "--paired", action="store_true", help="another run has the other database: see `once`"
+        "--paired", action="store_true", help="another run has the other database: see shares.py"
     )
     parser.addoption("--all", action="store_true", help="fail rather than leave a test out")
 
@@ -62,8 +63,7 @@ def pytest_load_initial_conftests(early_config):
 
 def pytest_collection_modifyitems(config, items):
     if config.option.paired and is_installed("postgres"):
-        here = (config.option.database,)
-        theirs = [i for i in items if (mark := i.get_closest_marker("once")) and mark.args != here]
+        theirs = [item for item in items if not runs_on(config.option.database, item.nodeid)]
         items[:] = [item for item in items if item not in theirs]
         config.hook.pytest_deselected(items=theirs)
 

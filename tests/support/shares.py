@@ -1,0 +1,39 @@
+"""Which database a test runs on when `make test` runs the two side by side.
+
+Every test passes on either, and `make test-sqlite` or `make test-postgresql` runs them all. Running
+all of them twice would not fit CI's time, so only those that lean on a database's own locks or
+indexes run on both. The rest are dealt out to keep the two runs about as long as each other.
+An entry is the start of a test's id, below tests/.
+"""
+
+ON_BOTH = (
+    "api/test_idempotency.py",
+    "api/test_issues.py::test_twenty",
+    "git/test_races.py",
+    "issues/test_filters.py",
+    "outbox/test_no_event_is_dropped.py::test_a_receiver_that_fails",
+    "pulls/test_saga.py::test_ten_at_once",
+    "search/",
+    "site/test_upgrade.py",
+    "storm/test_rates.py::test_by_default",
+)
+# PostgreSQL, which is stricter about what it stores, takes every test that is not named here.
+ON_SQLITE = (
+    "git/",
+    "outbox/test_no_event_is_dropped.py::test_killed",
+    "pages/test_diffs.py",
+    "pulls/test_saga.py::test_killed",
+    "site/",
+    "storm/test_fetch_lane.py",
+    "storm/test_lane.py",
+    "storm/test_pack_cache.py",
+    "storm/test_web_lanes.py",
+    "walks/test_every_list.py",
+    "walks/test_in_a_browser.py",
+    "walks/test_review_in_a_browser.py",
+)
+
+
+def runs_on(database, test_id):
+    name = test_id.removeprefix("tests/")
+    return name.startswith(ON_BOTH) or name.startswith(ON_SQLITE) == (database == "sqlite")
