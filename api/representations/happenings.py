@@ -55,4 +55,14 @@ def _particulars(happening: Happening) -> JSON:
             return {"state_reason": "reopened"}
         case "locked":
             return {"lock_reason": details["reason"] or None}
+        case "pushed" | "head_ref_force_pushed":
+            return {"before": details["before"], "after": details["after"]}
+        case "base_ref_changed":
+            return {"base": details}
+        case "head_ref_deleted":
+            return {"ref": details["ref"]}
+        case "auto_merge_enabled":
+            return {"merge_method": details["method"]}
+        case "auto_merge_disabled":
+            return {"reason": details["reason"] or None}
     return {}

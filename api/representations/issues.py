@@ -11,8 +11,10 @@ from api.representations.common import JSON, links, node_id, page_url, timestamp
 from api.representations.owners import simple_owner
 from api.representations.repositories import repository_url
 from forge.accounts.models import User
+from repos.issues.events import Snapshot, restored
 from repos.issues.milestones import with_counts
 from repos.issues.models import Comment, Issue, Label, Milestone, Post
+from repos.pulls.models import PullRequest
 from repos.repositories.models import Repository
 
 ISSUE_LINKS = {
@@ -29,12 +31,17 @@ def issue_url(issue: Issue) -> str:
     return f"{repository_url(issue.repository)}/issues/{issue.number}"
 
 
+def pull_url(pull: PullRequest) -> str:
+    return f"{repository_url(pull.repository)}/pulls/{pull.issue.number}"
+
+
 def issue_bodies(issues: Iterable[Issue]) -> list[JSON]:
     """They may be of any repositories. The count of queries does not grow with them."""
     rows = list(issues)
     prefetch_related_objects(
         rows, "repository__owner", "author", "closed_by", "labels", "assignees"
     )
+    prefetch_related_objects([issue for issue in rows if issue.is_pull], "pull")
     milestones = with_counts(Milestone.objects.select_related("creator")).in_bulk(
         {issue.milestone_id for issue in rows if issue.milestone_id}
     )
@@ -78,7 +85,27 @@ def issue_body(
         "assignee": people[0] if people else None,
         "assignees": people,
         "milestone": milestone and milestone_body(repository, milestone),
+        **(_marks_of(issue.pull) if issue.is_pull else {}),
     }
+
+
+def restored_issue(repository: Repository, stood: Snapshot) -> Issue:
+    issue = restored(Issue, stood)
+    issue.repository = repository
+    if issue.is_pull:
+        issue.pull = restored(PullRequest, stood["pull"])
+    return issue
+
+
+def issue_as_it_stood(repository: Repository, stood: Snapshot) -> JSON:
+    issue = restored_issue(repository, stood)
+    return issue_body(
+        issue,
+        associations([(repository, issue)])[0],
+        [restored(Label, label) for label in stood["labels"]],
+        User.objects.filter(pk__in=stood["assignee_ids"]),
+        stood["milestone"] and counted(restored(Milestone, stood["milestone"])),
+    )
 
 
 def comment_bodies(repository: Repository, comments: Sequence[Comment]) -> list[JSON]:
@@ -145,6 +172,20 @@ def counted(milestone: Milestone) -> Milestone:
 
 def start_of(day: date | str | None) -> str | None:
     return f"{day}T00:00:00Z" if day else None
+
+
+def _marks_of(pull: PullRequest) -> JSON:
+    page = page_url(pull.get_absolute_url().lstrip("/"))
+    addresses = {
+        "url": pull_url(pull),
+        "html_url": page,
+        "diff_url": f"{page}.diff",
+        "patch_url": f"{page}.patch",
+    }
+    return {
+        "draft": pull.is_draft,
+        "pull_request": {**addresses, "merged_at": timestamp(pull.merged_at)},
+    }
 
 
 def _post(post: Post, kind: str, url: str, association: str) -> JSON:

@@ -54,6 +54,7 @@ def full_repository(repository: Repository, forks: int | None = None) -> JSON:
     if forks is None:
         forks = readable_by(Caller()).filter(parent=repository).count()
     url = repository_url(repository)
+    open_issues = repository.open_issue_count + repository.open_pull_count
     return {
         "id": repository.pk,
         "node_id": node_id("Repository", repository.pk),
@@ -67,7 +68,7 @@ def full_repository(repository: Repository, forks: int | None = None) -> JSON:
         "fork": repository.parent_id is not None,
         **dict.fromkeys(("forks", "forks_count", "network_count"), forks),
         "has_issues": True,
-        **dict.fromkeys(("open_issues", "open_issues_count"), repository.open_issue_count),
+        **dict.fromkeys(("open_issues", "open_issues_count"), open_issues),
         "default_branch": repository.default_branch,
         "size": repository.size_bytes >> 10,
         "created_at": timestamp(repository.created_at),

@@ -16,14 +16,17 @@ from forge.outbox.events import DomainEvent, event_of
 from forge.outbox.models import Delivery, Event, Queue
 from forge.outbox.registry import consumer
 from forge.outbox.retention import lines_for, remove_line
-from repos.issues.events import aggregate_of_issue
+from repos.issues.events import IssueChanged, aggregate_of_issue
+from repos.refs.events import RefsMoved
 from repos.repositories.events import RepositoryEvent, RepositoryTransferred, aggregate_of
 from repos.repositories.models import Repository
 from repos.upkeep.purging import on_purge
 
 MESSAGES_FOR_EACH_TRANSACTION = 100
-# After about four minutes, a push without its commits is better than a line that never moves.
+# After about four minutes, a payload without its commits is better than a line that never moves.
 FAILURES_TO_DO_WITHOUT_GIT = 8
+# For these, git is started only if a hook wants the payload that needs it.
+READ_FROM_GIT = {RefsMoved.kind: "push", IssueChanged.kind: "pull_request"}
 
 KINDS = [source.kind for source in (*SOURCES, *organization_payloads.SOURCES)]
 
@@ -62,8 +65,9 @@ def _tell_of_repository(delivery: Delivery, event: RepositoryEvent) -> None:
     if isinstance(event, RepositoryTransferred):
         watching |= Q(organization=event.old_owner_id)
     hooks = _watching(delivery, watching)
-    wants_pushes = any(hook.wants("push") for hook in hooks)
-    with_commits = wants_pushes and delivery.failures < FAILURES_TO_DO_WITHOUT_GIT
+    costly = READ_FROM_GIT.get(event.kind)
+    is_wanted = costly is None or any(hook.wants(costly) for hook in hooks)
+    with_commits = is_wanted and delivery.failures < FAILURES_TO_DO_WITHOUT_GIT
     _queue(delivery, hooks, payloads_for(event, repository, with_commits=with_commits))
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from api.representations import issues as bodies
-from api.representations.associations import associations
 from api.representations.common import JSON
 from api.representations.owners import simple_owner
 from api.webhooks.occasions import Named, Occasion
@@ -25,15 +24,15 @@ SOURCES = (events.IssueChanged, events.CommentChanged, events.LabelChanged, even
 def payloads_for(occasion: Occasion) -> Iterator[Named]:
     repository = occasion.repository
     match event := occasion.event:
-        case events.IssueChanged():
-            name, body = "issues", _particulars(repository, event.details)
-            body["issue"] = _issue(repository, event.issue)
+        case events.IssueChanged() if not event.issue.get("is_pull"):
+            name, body = "issues", particulars(repository, event.details)
+            body["issue"] = bodies.issue_as_it_stood(repository, event.issue)
         case events.CommentChanged():
             comment = restored(Comment, event.comment)
             comment.issue = restored(Issue, event.issue)
             name = "issue_comment"
             body = _changes({} if event.before is None else {"body": event.before})
-            body["issue"] = _issue(repository, event.issue)
+            body["issue"] = bodies.issue_as_it_stood(repository, event.issue)
             [body["comment"]] = bodies.comment_bodies(repository, [comment])
         case events.LabelChanged():
             name, body = "label", _changes(event.before)
@@ -46,19 +45,7 @@ def payloads_for(occasion: Occasion) -> Iterator[Named]:
     yield name, "", {"action": event.action, **body, **occasion.envelope()}
 
 
-def _issue(repository: Repository, stood: Snapshot) -> JSON:
-    issue = restored(Issue, stood)
-    issue.repository = repository
-    return bodies.issue_body(
-        issue,
-        associations([(repository, issue)])[0],
-        [restored(Label, label) for label in stood["labels"]],
-        User.objects.filter(pk__in=stood["assignee_ids"]),
-        stood["milestone"] and _milestone(stood["milestone"]),
-    )
-
-
-def _particulars(repository: Repository, details: JSON) -> JSON:
+def particulars(repository: Repository, details: JSON) -> JSON:
     if "label" in details:
         return {"label": _label(repository, details["label"])}
     if "milestone" in details:

@@ -8,14 +8,20 @@ from collections.abc import Iterator
 
 from api.representations.common import JSON
 from api.representations.hooks import hook_body
-from api.webhooks import access_payloads, issue_payloads, push_payloads, repository_payloads
+from api.webhooks import (
+    access_payloads,
+    issue_payloads,
+    pull_payloads,
+    push_payloads,
+    repository_payloads,
+)
 from api.webhooks.models import Hook
 from api.webhooks.occasions import Named, Occasion, envelope
 from forge.accounts.models import User
 from repos.repositories.events import RepositoryEvent
 from repos.repositories.models import Repository
 
-MODULES = (push_payloads, repository_payloads, access_payloads, issue_payloads)
+MODULES = (push_payloads, repository_payloads, access_payloads, issue_payloads, pull_payloads)
 
 EVENTS = {name: meaning for module in MODULES for name, meaning in module.EVENTS.items()}
 SOURCES = tuple(source for module in MODULES for source in module.SOURCES)

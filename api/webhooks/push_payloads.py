@@ -22,6 +22,8 @@ MAX_FILES_FOR_EACH_COMMIT = 1000
 MAX_MESSAGE_LENGTH = 16384
 MOVES_FOR_EACH_READ = 50
 REF_TYPES = {BRANCHES: "branch", TAGS: "tag"}
+# Neither the refs with which a fork begins nor a pull request's own start a build.
+UNTOLD = (Via.FORK, Via.PULL)
 
 EVENTS = {
     "push": "a ref has moved",
@@ -33,13 +35,14 @@ SOURCES = (RefsMoved,)
 
 def payloads_for(occasion: Occasion) -> Iterator[Named]:
     event = occasion.event
-    if isinstance(event, RefsMoved) and event.via != Via.FORK:  # A fork starts no builds.
+    if isinstance(event, RefsMoved) and event.via not in UNTOLD:
         builder = RefPayloads(event, occasion.repository, occasion.actor, occasion.envelope())
         yield from builder.build(with_commits=occasion.with_commits)
 
 
 def latest_push(repository: Repository) -> JSON | None:
-    last = repository.ref_log.exclude(new_sha=ZERO_ID).order_by("ref_version", "pk").last()
+    moves = repository.ref_log.exclude(new_sha=ZERO_ID).exclude(via=Via.PULL)
+    last = moves.order_by("ref_version", "pk").last()
     if last is None:
         return None
     move = Move(name=last.name, old=last.old_sha, new=last.new_sha, forced=last.forced)

@@ -14,6 +14,8 @@ from forge.errors import Refusal
 from forge.outbox import retention
 from forge.outbox.models import Delivery
 from repos.git import layout
+from repos.pulls.merging.events import aggregate_of_merge
+from repos.pulls.models import Merge
 from repos.repositories.deletion import start_purge
 from repos.repositories.events import aggregate_of
 from repos.repositories.models import RESTORABLE_FOR, Repository
@@ -31,6 +33,14 @@ def on_purge(step: Step) -> Step:
     """Declare how an app removes what it keeps for a repository, beyond rows that cascade."""
     _steps.append(step)
     return step
+
+
+@on_purge
+def remove_lines_of_merges(repository: Repository) -> Iterator[None]:
+    merges = Merge.objects.filter(pull__issue__repository=repository)
+    for merge_id in list(merges.values_list("pk", flat=True)):
+        for key in retention.lines_for(aggregate_of_merge(merge_id)).values_list("pk", flat=True):
+            yield from retention.remove_line(key)
 
 
 def purge_due() -> Iterator[None]:

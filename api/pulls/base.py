@@ -1,0 +1,73 @@
+"""What the endpoints for pull requests share."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rest_framework import serializers
+
+from api.issues.base import IssuesEndpoint
+from api.representations.common import JSON
+from api.representations.pulls import UNKNOWN_MERGEABILITY, outcome_of, pull_bodies, size_of
+from repos.issues.access import Rights
+from repos.issues.models import Issue
+from repos.pulls import requirements
+from repos.pulls.models import PullRequest
+from repos.pulls.queries import pull_in
+from repos.pulls.readiness import Readiness, blockers_of, comparison_of, readiness_of
+from repos.pulls.versions import catch_up
+from repos.repositories.access import repository_for
+from repos.repositories.models import Repository, Role
+
+
+class PullsEndpoint(IssuesEndpoint):
+    def pull_at(self, owner: str, name: str, number: int, needed: Role = Role.READ) -> PullRequest:
+        return pull_in(repository_for(self.caller, owner, name, needed), number)
+
+    def current_pull(self, owner: str, name: str, number: int) -> PullRequest:
+        """It is never behind a push that has been acknowledged."""
+        catch_up(pull := self.pull_at(owner, name, number))
+        return pull
+
+    def rights_to(self, pull: PullRequest) -> Rights:
+        return Rights(self.caller, pull.repository)
+
+    def pulls(self, repository: Repository, issues: Sequence[Issue]) -> list[JSON]:
+        bodies = pull_bodies(self.caller, repository, issues)
+        self._render(repository, bodies)
+        return bodies
+
+    def in_full(self, pull: PullRequest) -> JSON:
+        pull = pull_in(repository := pull.repository, pull.issue.number)
+        body = {**self.pulls(repository, [pull.issue])[0], **outcome_of(pull)}
+        if not pull.is_open:
+            return {**body, **UNKNOWN_MERGEABILITY, **size_of(repository, comparison_of(pull))}
+        readiness = readiness_of(pull)
+        return {
+            **body,
+            **size_of(repository, readiness.comparison),
+            "mergeable": readiness.is_clean,
+            "rebaseable": None,
+            "mergeable_state": _mergeable_state(pull, readiness),
+        }
+
+
+def head_id() -> serializers.RegexField:
+    """The head that the caller saw, if they say."""
+    return serializers.RegexField(
+        r"\A[0-9a-fA-F]{40}\Z",
+        default=None,
+        allow_null=True,
+        allow_blank=True,
+        error_messages={"invalid": "Give the head's whole id, of 40 hexadecimal digits."},
+    )
+
+
+def _mergeable_state(pull: PullRequest, readiness: Readiness) -> str:
+    if not readiness.is_clean:
+        return "dirty"
+    if pull.is_draft:
+        return "draft"
+    if not (blockers := blockers_of(pull, readiness)):
+        return "clean" if requirements.checks_pass(pull) else "unstable"
+    if_updated = replace(readiness, evidence=replace(readiness.evidence, is_behind=False))
+    return "behind" if len(blockers_of(pull, if_updated)) < len(blockers) else "blocked"

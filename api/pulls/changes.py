@@ -1,0 +1,85 @@
+"""A pull request's commits, files and versions, and the two calls that make commits for it."""
+
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from api.issues.base import created
+from api.paging import page_of, window_of
+from api.pulls.base import PullsEndpoint, head_id
+from api.representations.commits import full_commit
+from api.representations.diffs import changed_files
+from api.representations.issues import pull_url
+from api.representations.merges import version_body
+from forge.errors import Conflict, Forbidden, Invalid
+from repos.content import history
+from repos.content.diffs.pages import changes_between
+from repos.git.merges import CannotMerge
+from repos.pulls.access import can_change_head
+from repos.pulls.branches import revert_pull, update_branch
+from repos.pulls.merging.states import HeadMoved
+from repos.pulls.readiness import comparison_of
+from repos.refs.models import Via
+from repos.repositories.access import require_unarchived
+from repos.repositories.models import Role
+
+
+class Expected(serializers.Serializer[Any]):
+    expected_head_sha = head_id()
+
+
+class Commits(PullsEndpoint):
+    def get(self, request: Request, owner: str, name: str, number: int) -> Response:
+        pull = self.current_pull(owner, name, number)
+        found, repository = comparison_of(pull), pull.repository
+        window = window_of(request, found.ahead)
+        wanted = range(found.ahead)[window.rows]  # The oldest first, unlike git's order.
+        gained = history.listed(repository, found.gained, found.ahead - wanted.stop, len(wanted))
+        accounts = history.Accounts(gained)
+        bodies = [full_commit(repository, commit, accounts) for commit in reversed(gained)]
+        return Response(bodies, headers=window.headers)
+
+
+class Files(PullsEndpoint):
+    def get(self, request: Request, owner: str, name: str, number: int) -> Response:
+        pull = self.current_pull(owner, name, number)
+        ends = (comparison_of(pull).merge_base, pull.head_sha)
+        changes = changes_between(pull.repository, *ends)
+        window = window_of(request, len(changes))
+        files = changed_files(pull.repository, *ends, changes[window.rows])
+        return Response(files, headers=window.headers)
+
+
+class Versions(PullsEndpoint):
+    def get(self, request: Request, owner: str, name: str, number: int) -> Response:
+        versions = self.current_pull(owner, name, number).versions.select_related("pusher")
+        return page_of(request, versions.order_by("number"), version_body)
+
+
+class UpdateBranch(PullsEndpoint):
+    def put(self, request: Request, owner: str, name: str, number: int) -> Response:
+        """The statuses are GitHub's, although the branch has moved before this answers."""
+        pull = self.pull_at(owner, name, number)
+        actor = self.caller.require()
+        if not pull.is_open:
+            raise Conflict("This pull request is closed.")
+        if not can_change_head(self.caller, pull):
+            raise Forbidden(f"This needs write access to the branch {pull.head_label}.")
+        require_unarchived(pull.repository)
+        seen = self.read(Expected)["expected_head_sha"]
+        try:
+            update_branch(pull, actor=actor, via=Via.API, sha=seen and seen.lower())
+        except HeadMoved:
+            raise Invalid("expected_head_sha", f"The head is now {pull.head_sha}.") from None
+        except CannotMerge as error:
+            raise Invalid("base", error.message, "custom") from None
+        body = {"message": "Updating pull request branch.", "url": pull_url(pull)}
+        return Response(body, status=202)
+
+
+class Revert(PullsEndpoint):
+    def post(self, request: Request, owner: str, name: str, number: int) -> Response:
+        pull = self.pull_at(owner, name, number, Role.WRITE)
+        return created(self.in_full(revert_pull(pull, actor=self.caller.require(), via=Via.API)))

@@ -1,0 +1,66 @@
+"""The panel shows pull requests and their merges, and can try a failed merge again."""
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from forge.admin_site import ReadOnlyAdmin
+from repos.issues.admin import BY_ISSUE, ModeratingAdmin
+from repos.pulls.merging.requests import retry_merge
+from repos.pulls.models import AutoMerge, Merge, PullRequest, Version
+
+BY_PULL = [f"pull__{field}" for field in BY_ISSUE]
+ITS_REPOSITORY = "pull__issue__repository__owner"
+
+
+@admin.register(PullRequest)
+class PullRequestAdmin(ReadOnlyAdmin[PullRequest]):
+    list_display = ["__str__", "title", "state", "head", "base_branch", "merged_at"]
+    list_filter = ["issue__state", "is_draft"]
+    list_select_related = ["issue__repository__owner", "head_owner"]
+    search_fields = ["issue__title", "issue__author__login", *BY_ISSUE]
+
+    def view_on_site(self, pull: PullRequest) -> str:
+        return pull.get_absolute_url()
+
+    def title(self, pull: PullRequest) -> str:
+        return pull.issue.title
+
+    def state(self, pull: PullRequest) -> str:
+        return "Merged" if pull.merged_at else pull.issue.get_state_display()
+
+    def head(self, pull: PullRequest) -> str:
+        return pull.head_label
+
+
+@admin.register(Version)
+class VersionAdmin(ReadOnlyAdmin[Version]):
+    list_display = ["__str__", "pull", "head_sha", "pusher", "is_forced", "created_at"]
+    list_select_related = [ITS_REPOSITORY, "pusher"]
+    search_fields = ["^head_sha", "pusher__login", *BY_PULL]
+
+
+@admin.register(AutoMerge)
+class AutoMergeAdmin(ReadOnlyAdmin[AutoMerge]):
+    list_display = ["pull", "requester", "method", "created_at"]
+    list_select_related = [ITS_REPOSITORY, "requester"]
+    search_fields = ["requester__login", *BY_PULL]
+
+    def view_on_site(self, waiting: AutoMerge) -> str:
+        return waiting.pull.get_absolute_url()
+
+
+@admin.register(Merge)
+class MergeAdmin(ModeratingAdmin[Merge]):
+    list_display = ["pull", "state", "failed_step", "error", "requester", "updated_at"]
+    list_filter = ["state", "method"]
+    list_select_related = [ITS_REPOSITORY, "requester"]
+    search_fields = ["error", "requester__login", *BY_PULL]
+    actions = ["retry"]
+
+    def view_on_site(self, merge: Merge) -> str:
+        return merge.pull.get_absolute_url()
+
+    @admin.action(description="Retry the failed step")
+    def retry(self, request: HttpRequest, chosen: QuerySet[Merge]) -> None:
+        self.each(request, chosen, "Being tried again", lambda merge, actor: retry_merge(merge))
