@@ -11,8 +11,9 @@ from repos.repositories.models import Repository
 def thread(entry: Notification) -> JSON:
     """Its repository comes with a `fork_count`."""
     issue, repository = cast(Issue, entry.issue), cast(Repository, entry.repository)
-    issues = f"{repository_url(repository)}/issues"
-    latest = f"comments/{entry.comment_id}" if entry.comment_id else issue.number
+    home = repository_url(repository)
+    url = f"{home}/{'pulls' if issue.is_pull else 'issues'}/{issue.number}"
+    latest = f"{home}/issues/comments/{entry.comment_id}" if entry.comment_id else url
     return {
         "id": str(entry.pk),
         "unread": entry.is_unread,
@@ -21,9 +22,9 @@ def thread(entry: Notification) -> JSON:
         "last_read_at": timestamp(entry.last_read_at),
         "subject": {
             "title": issue.title,
-            "url": f"{issues}/{issue.number}",
-            "latest_comment_url": f"{issues}/{latest}",
-            "type": "Issue",
+            "url": url,
+            "latest_comment_url": latest,
+            "type": "PullRequest" if issue.is_pull else "Issue",
         },
         "repository": full_repository(repository, vars(repository)["fork_count"]),
         "url": _thread_url(entry),

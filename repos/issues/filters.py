@@ -1,7 +1,7 @@
 """GitHub's syntax for filtering and sorting issues."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, date, datetime, timedelta
 from functools import reduce
 from operator import or_
@@ -18,12 +18,12 @@ from repos.issues.terms import Term, split_query
 from repos.issues.texts import key_of
 from repos.repositories.models import Repository
 
-__all__ = ["filter_issues", "narrow_text_with", "split_query"]
+__all__ = ["add_filters", "filter_issues", "narrow_text_with", "split_query"]
 
 SHORTEST_INDEXED_WORD = 3
 SORTS = {"created": "created_at", "updated": "updated_at", "comments": "comment_count"}
 PLACES = ("title", "body", "comments")
-# What may follow `is:`. A later app adds its own.
+# What may follow `is:`.
 IS = {
     **{state: Q(state=state) for state in State.values},
     "issue": Q(is_pull=False),
@@ -60,6 +60,21 @@ DATES = {"created": "created_at", "updated": "updated_at", "closed": "closed_at"
 OTHERS = ("label", "milestone", "involves", "comments", "repo", "org", "user", "in", "sort")
 
 _indexes: list[Callable[[str], Q]] = []
+_other_people: dict[str, Callable[[QuerySet[User]], Q]] = {}
+_names: dict[str, Callable[[str], Q]] = {}
+
+
+def add_filters(
+    *,
+    choices: Mapping[str, Mapping[str, Q]],
+    people: Mapping[str, Callable[[QuerySet[User]], Q]],
+    names: Mapping[str, Callable[[str], Q]],
+) -> None:
+    """Give a later app's filters: those that take one of some words, a user, or any name."""
+    for qualifier, words in choices.items():
+        CHOICES.setdefault(qualifier, {}).update(words)
+    _other_people.update(people)
+    _names.update(names)
 
 
 def narrow_text_with(index: Callable[[str], Q]) -> None:
@@ -87,7 +102,7 @@ def filter_issues(issues: QuerySet[Issue], query: str, caller: Caller) -> QueryS
 
 
 def _qualified(term: Term, caller: Caller) -> Q:
-    known = sorted({*CHOICES, *PEOPLE, *DATES, *OTHERS})
+    known = sorted({*CHOICES, *PEOPLE, *DATES, *OTHERS, *_other_people, *_names})
     if term.qualifier not in known:
         _refuse(term, f"The filters are {', '.join(known)}. Put it in quotes to look for the text.")
     if not any(term.values):
@@ -113,8 +128,10 @@ def _matching(term: Term, value: str, caller: Caller) -> Q:
             return _in(owner__login__lower=owner, name__lower=repository)
         case "org" | "user":
             return _in(owner__login__lower=value.lower())
-    if name in PEOPLE:
-        return PEOPLE[name](_users(term, value, caller))
+    if role := PEOPLE.get(name) or _other_people.get(name):
+        return role(_users(term, value, caller))
+    if name in _names:
+        return _names[name](value)
     if name in DATES:
         return _within(term, DATES[name], value, _day)
     return CHOICES[name][_one_of(term, re.sub("[_-]", " ", value), CHOICES[name])]

@@ -8,8 +8,10 @@ from repos.issues.texts import UNSTORABLE
 
 MAX_QUERY_LENGTH = 1000
 MAX_TERMS = 20
+# Any other word with a hyphen, such as Content-Type:, is text.
+QUALIFIER = r"(?i:review-requested|reviewed-by)|[a-zA-Z]+"
 # A quote that is never closed runs to the end.
-TERM = re.compile(r'(-(?=[a-zA-Z]+:|"))?(?:([a-zA-Z]+):(?![/:]))?((?:"[^"]*"?|[^\s"])*)')
+TERM = re.compile(rf'(-(?=(?:{QUALIFIER}):|"))?(?:({QUALIFIER}):(?![/:]))?((?:"[^"]*"?|[^\s"])*)')
 VALUE = re.compile(r'(?:"[^"]*"?|[^,"])+')
 CURLY_QUOTES = str.maketrans("“”„", '"""')
 

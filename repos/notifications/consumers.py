@@ -8,11 +8,12 @@ from repos.issues.events import CommentChanged, IssueChanged, IssueEvent
 from repos.issues.visits import on_visit
 from repos.notifications import inbox, mailing, notices
 from repos.notifications.news import News
+from repos.notifications.remarks import REMARK_KINDS
 from repos.notifications.watching import watch_new
 from repos.repositories.events import RepositoryCreated, aggregate_of
 from repos.repositories.models import Repository
 
-KINDS = [IssueChanged.kind, CommentChanged.kind]
+KINDS = [IssueChanged.kind, CommentChanged.kind, *REMARK_KINDS]
 
 routine(every=timedelta(hours=1))(inbox.remove_old)
 routine(every=timedelta(hours=1))(notices.warn_of_tokens)

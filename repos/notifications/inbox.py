@@ -30,6 +30,7 @@ def post_news(news: News) -> None:
             repository=news.issue.repository,
             issue=news.issue,
             comment_id=news.comment_id,
+            anchor=news.anchor,
             updated_at=news.moment,
         )
 
@@ -64,7 +65,7 @@ def note_visit(user: User, issue: Issue) -> None:
 
 def listed(entries: QuerySet[Notification], *, with_read: bool) -> QuerySet[Notification]:
     states = [State.UNREAD, State.READ] if with_read else [State.UNREAD]
-    rows = entries.filter(state__in=states).select_related("issue").defer("issue__body")
+    rows = entries.filter(state__in=states).select_related("issue__pull").defer("issue__body")
     return rows.order_by("-updated_at", "-pk")
 
 

@@ -15,8 +15,11 @@ from repos.issues.models import Reason as ClosingReason
 from repos.notifications.access import people_to_tell
 from repos.notifications.models import Audience
 from repos.notifications.news import News
+from repos.notifications.remarks import Remark
 from repos.notifications.unsubscribing import link_for
 from repos.repositories.models import Repository
+
+ASKING = {"assigned": "assigned you to", "review_requested": "asked you to review"}
 
 
 @condition("may be told")
@@ -43,9 +46,12 @@ def mail_news(news: News) -> None:
     if not has_mail():
         return
     issue, is_first = news.issue, news.event.action == "opened"
-    subject = f"[{issue.repository}] {news.event.issue['title']} (Issue #{issue.number})"
-    anchor = f"#issuecomment-{news.comment_id}" if news.comment_id else ""
-    shared = {"text": _text(news), "url": settings.FORGE_URL + issue.get_absolute_url() + anchor}
+    noun = "pull request" if issue.is_pull else "issue"
+    title = news.event.issue["title"]
+    subject = f"[{issue.repository}] {title} ({noun.capitalize()} #{issue.number})"
+    anchor = f"#issuecomment-{news.comment_id}" if news.comment_id else news.anchor
+    url = settings.FORGE_URL + issue.get_absolute_url() + anchor
+    shared = {"text": _text(news, noun), "url": url, "noun": noun}
     headers = _thread_headers(news, is_first)
     for recipients in news.recipients():
         mails = []
@@ -78,7 +84,7 @@ def _thread_headers(news: News, is_first: bool) -> dict[str, str]:
     return headers if is_first else {**headers, "In-Reply-To": first, "References": first}
 
 
-def _text(news: News) -> str:
+def _text(news: News, noun: str) -> str:
     event = news.event
     actor = User.objects.get(pk=event.actor_id)
     match event:
@@ -86,12 +92,24 @@ def _text(news: News) -> str:
             return f"{actor} commented:\n\n{event.comment['body']}"
         case CommentChanged():
             return f"{actor} edited a comment:\n\n{event.comment['body']}"
+        case Remark():
+            return f"{actor} {event.in_words()}"
+        case IssueChanged(action="closed", details={"merged": True, "commit_id": merged_as}):
+            base = event.issue["pull"]["base_branch"]
+            return f"{actor} merged this pull request into {base} as {merged_as[:7]}."
+        case IssueChanged(action="closed") if news.issue.is_pull:
+            return f"{actor} closed this pull request without merging it."
+        case IssueChanged(action="ready_for_review"):
+            return f"{actor} marked this pull request as ready for review."
+        case IssueChanged(action="review_requested", details={"team": team}):
+            did = f"asked your team {team['name']} to review"
         case IssueChanged(action="closed"):
             commit_id = event.details.get("commit_id")
             how = f" in {commit_id[:7]}" if commit_id else ""
             return f"{actor} closed this as {ClosingReason(event.issue['reason']).label}{how}."
         case IssueChanged(action="reopened"):
             return f"{actor} reopened this."
-    did = "assigned you to" if event.action == "assigned" else event.action
+        case _:
+            did = ASKING.get(event.action, event.action)
     body = event.issue["body"]
-    return f"{actor} {did} this issue" + (f":\n\n{body}" if body else ".")
+    return f"{actor} {did} this {noun}" + (f":\n\n{body}" if body else ".")

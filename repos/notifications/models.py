@@ -20,7 +20,8 @@ class Reason(models.TextChoices):
     COMMENT = "comment", "you commented"
     MANUAL = "manual", "you subscribed"
     MENTION = "mention", "you were mentioned"
-    STATE_CHANGE = "state_change", "you closed or reopened it"
+    REVIEW_REQUESTED = "review_requested", "your review was requested"
+    STATE_CHANGE = "state_change", "you changed its state"
     SUBSCRIBED = "subscribed", "you watch the repository"
 
 
@@ -85,6 +86,7 @@ class Notification(models.Model):
     organization = models.ForeignKey(Organization, models.CASCADE, null=True, related_name="+")
     issue = models.ForeignKey(Issue, models.CASCADE, null=True, related_name="+")
     comment_id = models.BigIntegerField(null=True, help_text="If the latest news is a comment.")
+    anchor = models.CharField(max_length=64, blank=True, db_default="", help_text="If a review.")
     reason = models.CharField(max_length=16, choices=Reason, blank=True)
     title = models.TextField(blank=True)
     path = models.TextField(blank=True)

@@ -14,6 +14,7 @@ from repos.issues.events import CommentChanged, IssueChanged, IssueEvent
 from repos.issues.models import Issue
 from repos.notifications.access import people_to_tell
 from repos.notifications.models import Audience, Level, Reason, Subscription
+from repos.notifications.remarks import Remark
 
 PEOPLE_FOR_EACH_TRANSACTION = 100
 
@@ -23,6 +24,7 @@ FOR_EVERYONE = {
     "created": Reason.COMMENT,
     "closed": Reason.STATE_CHANGE,
     "reopened": Reason.STATE_CHANGE,
+    "ready_for_review": Reason.STATE_CHANGE,
 }
 
 Recipients = dict[int, Reason]
@@ -37,7 +39,7 @@ class News:
     @classmethod
     def of(cls, event: IssueEvent, stored: Event) -> Self | None:
         """None if the event is for nobody, as a new label is, or if its issue has been purged."""
-        if event.action not in FOR_EVERYONE and not _addressed(event):
+        if not _actors_reason(event) and not _addressed(event):
             return None
         issues = Issue.objects.select_related("repository__owner").defer("body")
         issue = issues.filter(pk=event.issue_id).first()
@@ -50,6 +52,10 @@ class News:
     @property
     def comment_id(self) -> int | None:
         return self.event.comment["id"] if isinstance(self.event, CommentChanged) else None
+
+    @property
+    def anchor(self) -> str:
+        return self.event.anchor if isinstance(self.event, Remark) else ""
 
     def recipients(self) -> Iterator[Recipients]:
         """Yield them in batches. The inbox and the mail each call this, and either may be first."""
@@ -69,7 +75,7 @@ class News:
         """A consumer may be behind, and someone who has come since is not told of the past."""
         watches, subscriptions = self.issue.repository.watches, self.issue.subscriptions
         wanted = Q(pk__in=list(_addressed(self.event)))
-        if self.event.action in FOR_EVERYONE:
+        if _actors_reason(self.event):
             watching = watches.filter(level=Level.ALL, since__lte=self.moment).values("user")
             subscribed = subscriptions.filter(since__lte=self.moment).values("user")
             muted = subscriptions.filter(is_muted=True).values("user")
@@ -80,7 +86,7 @@ class News:
 
     def _subscribe_participants(self) -> None:
         reasons, actor_id = _addressed(self.event), self.event.actor_id
-        if own := FOR_EVERYONE.get(self.event.action):
+        if own := _actors_reason(self.event):
             reasons[actor_id] = own
         readers = self._readers().filter(pk__in=list(reasons)).order_by("pk")
         new = [
@@ -90,7 +96,7 @@ class News:
         earlier = self.issue.subscriptions.filter(since__lt=self.moment)
         with transaction.atomic():
             Subscription.objects.bulk_create(new, ignore_conflicts=True)
-            for reason in (Reason.MENTION, Reason.ASSIGN):
+            for reason in (Reason.MENTION, Reason.ASSIGN, Reason.REVIEW_REQUESTED):
                 users = [each.user_id for each in new if each.reason == reason]
                 earlier.filter(user__in=users).update(reason=reason)
             if own == Reason.COMMENT:
@@ -98,8 +104,19 @@ class News:
                 muted.update(is_muted=False, reason=own, since=self.moment)
 
 
+def _actors_reason(event: IssueEvent) -> Reason | None:
+    """None unless every subscriber hears of this."""
+    if isinstance(event, Remark):
+        return Reason.COMMENT if event.action == "submitted" else None
+    return FOR_EVERYONE.get(event.action)
+
+
 def _addressed(event: IssueEvent) -> Recipients:
     """Those who are told even if they have muted the issue."""
     if isinstance(event, IssueChanged) and event.action == "assigned":
         return {event.details["assignee_id"]: Reason.ASSIGN}
+    if isinstance(event, IssueChanged) and event.action == "review_requested":
+        details = event.details
+        asked = details["member_ids"] if "team" in details else [details["reviewer_id"]]
+        return dict.fromkeys(asked, Reason.REVIEW_REQUESTED)
     return dict.fromkeys(event.mentioned, Reason.MENTION)

@@ -1,1 +1,90 @@
-"""Reviews in the admin panel."""
+"""The panel shows what has been submitted. What is pending is its author's alone."""
+
+from functools import partial
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils.text import Truncator
+
+from forge.admin_site import ReadOnlyAdmin
+from repos.content.text import of_name
+from repos.issues.admin import BY_ISSUE, EXCERPT_LENGTH, ModeratingAdmin
+from repos.pulls.models import Review, ReviewComment, ReviewRequest, Thread, ViewedFile
+from repos.pulls.reviews.actions import delete_review_comment, dismiss_review
+from repos.pulls.reviews.queries import visible_comments
+
+BY_PULL = [f"pull__{field}" for field in BY_ISSUE]
+PULL = "pull__issue__repository__owner"
+
+
+@admin.register(Review)
+class ReviewAdmin(ModeratingAdmin[Review]):
+    list_display = ["__str__", "state", "commit_id", "submitted_at"]
+    list_filter = ["state", "is_single_comment"]
+    list_select_related = [PULL, "author"]
+    search_fields = ["body", "author__login", *BY_PULL]
+    actions = ["dismiss"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Review]:
+        return super().get_queryset(request).exclude(submitted_at=None)
+
+    def view_on_site(self, review: Review) -> str:
+        return review.get_absolute_url()
+
+    @admin.action(description="Dismiss")
+    def dismiss(self, request: HttpRequest, chosen: QuerySet[Review]) -> None:
+        dismiss = partial(dismiss_review, message="Dismissed by an administrator of the site.")
+        self.each(request, chosen, "Dismissed", dismiss)
+
+
+@admin.register(Thread)
+class ThreadAdmin(ReadOnlyAdmin[Thread]):
+    list_display = ["__str__", "file", "side", "line", "resolved_by"]
+    list_select_related = [PULL, "resolved_by"]
+    search_fields = BY_PULL
+    fields = [
+        *("pull", "file", "side", "start_line", "line"),
+        *("base_id", "commit_id", "diff_hunk", "resolved_by"),
+    ]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Thread]:
+        return super().get_queryset(request).filter(pk__in=visible_comments(None).values("thread"))
+
+    def file(self, thread: Thread) -> str:
+        return of_name(bytes(thread.path))
+
+
+@admin.register(ReviewComment)
+class ReviewCommentAdmin(ModeratingAdmin[ReviewComment]):
+    list_display = ["__str__", "excerpt", "created_at"]
+    list_select_related = [f"thread__{PULL}", "author"]
+    search_fields = ["body", "author__login", *(f"thread__{field}" for field in BY_PULL)]
+    actions = ["delete"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[ReviewComment]:
+        return super().get_queryset(request).filter(review__submitted_at__isnull=False)
+
+    def view_on_site(self, comment: ReviewComment) -> str:
+        return comment.get_absolute_url()
+
+    def excerpt(self, comment: ReviewComment) -> str:
+        return Truncator(comment.body).chars(EXCERPT_LENGTH)
+
+    @admin.action(description="Delete for good")
+    def delete(self, request: HttpRequest, chosen: QuerySet[ReviewComment]) -> None:
+        self.each(request, chosen, "Deleted", delete_review_comment)
+
+
+@admin.register(ReviewRequest)
+class ReviewRequestAdmin(ReadOnlyAdmin[ReviewRequest]):
+    list_display = ["__str__", "pull", "created_at"]
+    list_select_related = [PULL, "user", "team__organization"]
+    search_fields = ["user__login", "team__name", *BY_PULL]
+
+
+@admin.register(ViewedFile)
+class ViewedFileAdmin(ReadOnlyAdmin[ViewedFile]):
+    list_display = ["__str__", "pull", "digest"]
+    list_select_related = [PULL, "user"]
+    search_fields = ["user__login", *BY_PULL]

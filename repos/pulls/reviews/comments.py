@@ -1,7 +1,5 @@
 """Commenting on lines, answering, and resolving threads."""
 
-from typing import TYPE_CHECKING
-
 from django.db import transaction
 from django.utils import timezone
 
@@ -13,17 +11,15 @@ from repos.issues.mentions import note_references
 from repos.issues.texts import UNSTORABLE, clean_body
 from repos.pulls.changes import lock
 from repos.pulls.models import PullRequest, Review, ReviewComment, ReviewState, Thread
+from repos.pulls.places import Place
 from repos.pulls.reviews.events import ThreadChanged, tell, thread_snapshot
 from repos.pulls.reviews.publishing import publish_review, tell_of_comment
 from repos.pulls.reviews.queries import comments_of, pending_review
 
-if TYPE_CHECKING:
-    from repos.pulls.places import Place
-
 
 @transaction.atomic
 def add_thread(
-    pull: PullRequest, *, actor: User, body: str, place: "Place", is_pending: bool
+    pull: PullRequest, *, actor: User, body: str, place: Place, is_pending: bool
 ) -> ReviewComment:
     """A pending comment joins the actor's pending review, and begins one if there is none."""
     body = clean_body(body, is_required=True)

@@ -1,33 +1,62 @@
 """Each `action` is the one of GitHub's webhook. Nothing that is pending makes an event."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from forge.accounts.models import User
 from forge.outbox.events import publish
 from repos.issues.changes import touch
 from repos.issues.events import IssueEvent, Snapshot, restored, snapshot
-from repos.pulls.models import PullRequest, Thread
+from repos.notifications.remarks import Remark
+from repos.pulls.models import PullRequest, ReviewState, Thread
+
+VERBS = {
+    ReviewState.APPROVED.value: "approved this pull request",
+    ReviewState.CHANGES_REQUESTED.value: "requested changes to this pull request",
+    ReviewState.COMMENTED.value: "reviewed this pull request",
+}
 
 
 @dataclass(frozen=True)
-class ReviewChanged(IssueEvent):
-    """What a review's comments mention counts as mentioned by its submission."""
+class ReviewChanged(Remark):
+    """A submission is the one piece of news for all of its comments, and has their mentions."""
 
     kind = "review.changed"
 
     review: Snapshot
     before: str | None = None
+    comments: list[Snapshot] = field(default_factory=list)  # Each one's id, place and body.
+
+    @property
+    def anchor(self) -> str:
+        if self.review["is_single_comment"] and self.comments:
+            return f"#discussion_r{self.comments[0]['id']}"
+        return f"#pullrequestreview-{self.review['id']}"
+
+    def in_words(self) -> str:
+        if self.action != "submitted":
+            return f"{self.action} a review:\n\n{self.review['body']}"
+        did = "commented" if self.review["is_single_comment"] else VERBS[self.review["state"]]
+        texts = [self.review["body"]] if self.review["body"] else []
+        texts += [f"> {comment['place']}\n\n{comment['body']}" for comment in self.comments]
+        return "\n\n".join([f"{did}:", *texts]) if texts else f"{did}."
 
 
 @dataclass(frozen=True)
-class ReviewCommentChanged(IssueEvent):
+class ReviewCommentChanged(Remark):
     kind = "review.comment_changed"
 
     comment: Snapshot
     thread: Snapshot
     first_comment_id: int
     before: str | None = None
+
+    @property
+    def anchor(self) -> str:
+        return f"#discussion_r{self.comment['id']}"
+
+    def in_words(self) -> str:
+        return f"{self.action} a comment:\n\n{self.comment['body']}"
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,8 @@
 from django.utils import timezone
 
 from forge.accounts.models import User
-from repos.issues.events import snapshot
+from repos.content.text import of_name
+from repos.issues.events import Snapshot, snapshot
 from repos.issues.mentions import note_references
 from repos.pulls.models import PullRequest, Review, ReviewComment, ReviewState
 from repos.pulls.reviews.events import ReviewChanged, ReviewCommentChanged, tell, thread_snapshot
@@ -20,7 +21,8 @@ def publish_review(pull: PullRequest, review: Review, state: str) -> None:
     comments = list(review.comments.select_related("thread").order_by("pk"))
     texts = [post.body for post in (review, *comments) if post.body]
     mentioned = {user for text in texts for user in note_references(pull.issue, text, actor=author)}
-    tell(ReviewChanged, pull, "submitted", author, sorted(mentioned), review=snapshot(review))
+    stood, said = snapshot(review), [_in_short(comment) for comment in comments]
+    tell(ReviewChanged, pull, "submitted", author, sorted(mentioned), review=stood, comments=said)
     for comment in comments:
         tell_of_comment(pull, comment, "created", author)
 
@@ -45,3 +47,9 @@ def tell_of_comment(
         first_comment_id=in_thread.values_list("pk", flat=True)[0],
         before=before,
     )
+
+
+def _in_short(comment: ReviewComment) -> Snapshot:
+    path, line = of_name(bytes(comment.thread.path)), comment.thread.line
+    place = f"{path}, line {line}" if line else path
+    return {"id": comment.pk, "place": place, "body": comment.body}

@@ -1,6 +1,8 @@
 """Asking people and teams for a review."""
 
 from collections.abc import Collection
+from itertools import chain
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -35,8 +37,9 @@ def request_reviews(
     for team in teams:
         if not repository.team_grants.filter(team=team).exists():
             raise Invalid("team_reviewers", f"The team {team} has no role in {repository}.")
+        news_to = _not_yet_asked(pull, team)
         if pull.review_requests.get_or_create(team=team)[1]:
-            _note(pull, "review_requested", actor, team)
+            _note(pull, "review_requested", actor, team, member_ids=news_to)
 
 
 @transaction.atomic
@@ -67,11 +70,18 @@ def waiting_for(caller: Caller) -> QuerySet[PullRequest]:
     return waiting.order_by("-issue__updated_at", "-pk")
 
 
-def _note(pull: PullRequest, action: str, actor: User, whom: User | Team) -> None:
+def _not_yet_asked(pull: PullRequest, team: Team) -> list[int]:
+    """Someone who is asked both by name and through a team is told once."""
+    asked = pull.review_requests.values_list("user", "team__members__membership__user")
+    known = {pull.issue.author_id, *chain.from_iterable(asked)}
+    return sorted({*team.members.values_list("membership__user", flat=True)} - known)
+
+
+def _note(pull: PullRequest, action: str, actor: User, whom: User | Team, **details: Any) -> None:
     touch(issue := pull.issue)
     if isinstance(whom, Team):
         issue.happenings.create(kind=action, actor=actor, details={"team": snapshot(whom)})
-        announce(issue, action, actor, team=snapshot(whom))
+        announce(issue, action, actor, team=snapshot(whom), **details)
     else:
         issue.happenings.create(kind=action, actor=actor, assignee=whom)
         announce(issue, action, actor, reviewer_id=whom.pk)

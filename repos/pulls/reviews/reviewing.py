@@ -1,7 +1,6 @@
 """Beginning, submitting, editing and dismissing reviews."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from django.db import transaction
 from django.utils import timezone
@@ -14,15 +13,13 @@ from repos.issues.mentions import note_references
 from repos.issues.texts import clean_body
 from repos.pulls.changes import lock, lock_open
 from repos.pulls.models import PullRequest, Review, ReviewState
+from repos.pulls.places import Place
 from repos.pulls.reviews.comments import add_thread
 from repos.pulls.reviews.events import ReviewChanged, tell
 from repos.pulls.reviews.publishing import publish_review
 from repos.pulls.reviews.queries import pending_review
 from repos.pulls.reviews.requests import requests_of
 from repos.pulls.reviews.verdicts import VERDICTS
-
-if TYPE_CHECKING:
-    from repos.pulls.places import Place
 
 
 @transaction.atomic
@@ -33,7 +30,7 @@ def create_review(
     state: str,
     body: str,
     commit_id: str,
-    comments: Sequence[tuple["Place", str]] = (),
+    comments: Sequence[tuple[Place, str]] = (),
 ) -> Review:
     """Make a whole review at once, or none of it. It may stay pending."""
     body = clean_body(body)
