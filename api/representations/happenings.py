@@ -3,6 +3,9 @@
 from api.representations.common import JSON, node_id, timestamp
 from api.representations.owners import simple_owner
 from api.representations.repositories import repository_url
+from api.representations.teams import simple_team
+from forge.accounts.models import Organization, Team
+from repos.issues.events import restored
 from repos.issues.models import Happening
 from repos.repositories.models import Repository
 
@@ -22,7 +25,7 @@ def happening_body(repository: Repository, happening: Happening) -> JSON:
         "commit_url": source and f"{repository_url(source)}/commits/{commit_id}",
         "created_at": timestamp(happening.created_at),
         "performed_via_github_app": None,
-        **_particulars(happening),
+        **_particulars(repository, happening),
     }
 
 
@@ -35,7 +38,7 @@ def cross_reference(happening: Happening, source: JSON) -> JSON:
     }
 
 
-def _particulars(happening: Happening) -> JSON:
+def _particulars(repository: Repository, happening: Happening) -> JSON:
     details = happening.details
     match happening.kind:
         case "labeled" | "unlabeled":
@@ -65,4 +68,19 @@ def _particulars(happening: Happening) -> JSON:
             return {"merge_method": details["method"]}
         case "auto_merge_disabled":
             return {"reason": details["reason"] or None}
+        case "review_requested" | "review_request_removed":
+            requester = simple_owner(happening.actor)
+            return {"review_requester": requester, **_asked(repository, happening)}
+        case "review_dismissed":
+            review = {name: details[name] for name in ("review_id", "state")}
+            return {"dismissed_review": {**review, "dismissal_message": details["message"] or None}}
     return {}
+
+
+def _asked(repository: Repository, happening: Happening) -> JSON:
+    if happening.assignee:
+        return {"requested_reviewer": simple_owner(happening.assignee)}
+    team = restored(Team, happening.details["team"])
+    if team.organization_id == repository.owner_id:  # This saves a query for each entry.
+        team.organization = Organization(pk=repository.owner_id, login=repository.owner.login)
+    return {"requested_team": simple_team(team)}

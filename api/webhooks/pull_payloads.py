@@ -9,10 +9,10 @@ from api.representations.owners import simple_owner
 from api.representations.teams import simple_team
 from api.webhooks.issue_payloads import particulars
 from api.webhooks.occasions import Named, Occasion
-from forge.accounts.models import Organization, Team, User
+from forge.accounts.models import Team, User
 from forge.database import release_connection
 from repos.content import history
-from repos.issues.events import IssueChanged
+from repos.issues.events import IssueChanged, restored
 from repos.pulls.models import AutoMerge
 
 EVENTS = {
@@ -54,8 +54,7 @@ def _particulars(occasion: Occasion, event: IssueChanged) -> JSON:
     if reviewer_id := details.get("reviewer_id"):
         return {"requested_reviewer": simple_owner(User.objects.get(pk=reviewer_id))}
     if team := details.get("team"):
-        organization = Organization.objects.get(pk=occasion.repository.owner_id)
-        return {"requested_team": simple_team(Team(organization=organization, **team))}
+        return {"requested_team": simple_team(restored(Team, team))}
     return particulars(occasion.repository, details)
 
 

@@ -8,6 +8,7 @@ from forge.admin_site import ReadOnlyAdmin
 from repos.issues.admin import BY_ISSUE, ModeratingAdmin
 from repos.pulls.merging.requests import retry_merge
 from repos.pulls.models import AutoMerge, Merge, PullRequest, Version
+from repos.pulls.reviews import admin as reviews  # noqa: F401 - it registers its own models
 
 BY_PULL = [f"pull__{field}" for field in BY_ISSUE]
 ITS_REPOSITORY = "pull__issue__repository__owner"
