@@ -41,7 +41,7 @@ def publish(event: DomainEvent) -> Event:
         payload={"version": event.version, **vars(event)},
     )
     for consumer in CONSUMERS.values():
-        if event.kind in consumer.kinds:
+        if event.kind in consumer.kinds and consumer.only_if(event):
             enqueue(consumer, event.aggregate, [row])
     return row
 

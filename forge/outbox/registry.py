@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 from forge.outbox.models import Delivery, Queue
 
@@ -25,6 +26,7 @@ class Consumer:
     kinds: frozenset[str]
     handle: Handle
     pause_after: timedelta | None
+    only_if: Callable[[Any], bool]
 
 
 CONSUMERS: dict[str, Consumer] = {}
@@ -32,15 +34,21 @@ ROUTINES: dict[Routine, timedelta] = {}
 
 
 def consumer(
-    name: str, *, queue: Queue, on: Iterable[str] = (), pause_after: timedelta | None = None
+    name: str,
+    *,
+    queue: Queue,
+    on: Iterable[str] = (),
+    pause_after: timedelta | None = None,
+    only_if: Callable[[Any], bool] = lambda event: True,
 ) -> Callable[[Handle], Consumer]:
     """Declare a consumer of these kinds of event. Its name is stored, and must never change.
 
-    It runs outside any transaction, and may be given one delivery more than once.
+    It runs outside any transaction, and may be given one delivery more than once. `only_if` is asked
+    in the event's transaction, and spares the deliveries that would have nothing to do.
     """
 
     def declare(handle: Handle) -> Consumer:
-        CONSUMERS[name] = Consumer(name, queue, frozenset(on), handle, pause_after)
+        CONSUMERS[name] = Consumer(name, queue, frozenset(on), handle, pause_after, only_if)
         return CONSUMERS[name]
 
     return declare

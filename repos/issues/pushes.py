@@ -8,7 +8,7 @@ from forge.accounts.models import User
 from forge.database import release_connection
 from forge.errors import Forbidden, NotFound
 from repos.git import history
-from repos.git.names import BRANCHES, ZERO_ID
+from repos.git.names import ZERO_ID
 from repos.git.objects import Commit, reading
 from repos.issues.access import Rights
 from repos.issues.actions import close_issue
@@ -27,12 +27,11 @@ CLOCKS_DIFFER_BY = timedelta(days=1)
 def act_on_messages(repository: Repository, event: RefsMoved) -> None:
     """Doing this again for the same event changes nothing."""
     pusher = User.objects.get(pk=event.actor_id)
-    moves = [m for m in event.moves if m["name"].startswith(BRANCHES) and m["new"] != ZERO_ID]
-    others = {move["new"] for move in moves if move["name"] != BRANCHES + event.default_branch}
-    for move in moves:
-        if move["name"] == BRANCHES + event.default_branch:
-            for commit in _naming_issues(repository, {move["new"]}, {move["old"]} - {ZERO_ID}):
-                _act(repository, commit, pusher, may_close=True)
+    moves = {name: move for name, move in event.branch_moves.items() if move["new"] != ZERO_ID}
+    if move := moves.pop(event.default_branch, None):
+        for commit in _naming_issues(repository, {move["new"]}, {move["old"]} - {ZERO_ID}):
+            _act(repository, commit, pusher, may_close=True)
+    others = {move["new"] for move in moves.values()}
     if others:
         known = branch_tips_before(repository, event.ref_version)
         for commit in _naming_issues(repository, others, known):

@@ -51,9 +51,7 @@ def revert_pull(pull: PullRequest, *, actor: User, via: Via) -> PullRequest:
     """Open a pull request that undoes a merged one. The caller has the write role."""
     repository, issue = pull.repository, pull.issue
     if not pull.merged_at or (tip := tip_of(repository, pull.base_branch)) is None:
-        raise Conflict(
-            "Only what is merged, into a branch that is still there, can be reverted."
-        )
+        raise Conflict("Only what is merged, into a branch that is still there, can be reverted.")
     name = f"revert-{issue.number}-{pull.head_branch.replace('/', '-')[:MAX_NAME_FROM_BRANCH].rstrip('.')}"
     if tip_of(repository, name):
         raise Conflict(f"The branch {name} already exists. Use it, or delete it first.")

@@ -12,7 +12,7 @@ from repos.pulls.merging import saga
 from repos.pulls.merging.aftermath import close_linked_issues
 from repos.pulls.merging.events import MergeEvent, MergeNotified, MergeRequested
 from repos.pulls.merging.waiting import reconsider
-from repos.pulls.models import AutoMerge
+from repos.pulls.models import AutoMerge, PullRequest
 from repos.pulls.queries import pulls
 from repos.pulls.versions import catch_up
 from repos.refs.events import RefsMoved
@@ -33,7 +33,18 @@ def index_merge(delivery: Delivery) -> None:
     saga.run(event_of(delivery, MergeEvent).merge_id, saga.BULK_STEPS)
 
 
-@consumer("pull-branches", queue=Queue.CORE, on=[RefsMoved.kind])
+def _may_concern_pulls(event: RefsMoved) -> bool:
+    """Opening one takes the lock that this event is published under, so none is missed."""
+    is_base = Repository.objects.filter(pk=event.repository_id, open_pull_count__gt=0)
+    offered = PullRequest.objects.filter(head_repository=event.repository_id)
+    return bool(event.branch_moves) and (is_base.exists() or offered.exists())
+
+
+def _has_waiting_merges(event: RepositoryEvent) -> bool:
+    return AutoMerge.objects.filter(pull__issue__repository=event.repository_id).exists()
+
+
+@consumer("pull-branches", queue=Queue.CORE, on=[RefsMoved.kind], only_if=_may_concern_pulls)
 def follow_push(delivery: Delivery) -> None:
     event = event_of(delivery, RefsMoved)
     if repository := Repository.objects.filter(pk=event.repository_id, deleted_at=None).first():
@@ -42,7 +53,12 @@ def follow_push(delivery: Delivery) -> None:
         reconsider(AutoMerge.objects.filter(theirs))
 
 
-@consumer("pull-changes", queue=Queue.CORE, on=[IssueChanged.kind])
+@consumer(
+    "pull-changes",
+    queue=Queue.CORE,
+    on=[IssueChanged.kind],
+    only_if=lambda event: "pull" in event.issue,
+)
 def follow_change(delivery: Delivery) -> None:
     event = event_of(delivery, IssueChanged)
     for pull in pulls().filter(pk=event.issue_id, issue__repository__deleted_at=None):
@@ -53,7 +69,7 @@ def follow_change(delivery: Delivery) -> None:
         reconsider(AutoMerge.objects.filter(pull=pull))
 
 
-@consumer("waiting-merges", queue=Queue.CORE, on=UNBLOCKING)
+@consumer("waiting-merges", queue=Queue.CORE, on=UNBLOCKING, only_if=_has_waiting_merges)
 def let_merges_go(delivery: Delivery) -> None:
     repository_id = event_of(delivery, RepositoryEvent).repository_id
     reconsider(AutoMerge.objects.filter(pull__issue__repository=repository_id))

@@ -7,7 +7,7 @@ from forge.accounts.models import User
 from forge.database import release_connection
 from forge.errors import Forbidden, NotFound
 from repos.git import history
-from repos.git.names import BRANCHES, ZERO_ID
+from repos.git.names import ZERO_ID
 from repos.issues.actions import close_issue
 from repos.issues.models import Reason
 from repos.pulls.merging.aftermath import move_stack
@@ -24,9 +24,7 @@ MAX_NEW_COMMITS = 100_000
 
 def follow(repository: Repository, event: RefsMoved) -> None:
     """Heads come first and deletions last, as one push may merge a branch and delete it."""
-    moves = {
-        m["name"].removeprefix(BRANCHES): m for m in event.moves if m["name"].startswith(BRANCHES)
-    }
+    moves = event.branch_moves
     heads = open_pulls().filter(head_repository=repository)
     bases = open_pulls().filter(issue__repository=repository)
     pusher = User.objects.get(pk=event.actor_id)

@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 from typing import TypedDict
 
+from repos.git.names import BRANCHES
 from repos.repositories.events import RepositoryEvent
 
 
@@ -21,3 +22,9 @@ class RefsMoved(RepositoryEvent):
     ref_version: int
     default_branch: str
     moves: list[Move]
+
+    @property
+    def branch_moves(self) -> dict[str, Move]:
+        """By each branch's short name."""
+        moves = (move for move in self.moves if move["name"].startswith(BRANCHES))
+        return {move["name"].removeprefix(BRANCHES): move for move in moves}

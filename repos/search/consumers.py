@@ -10,6 +10,7 @@ from repos.refs.events import RefsMoved
 from repos.repositories.events import (
     RepositoryDeleted,
     RepositoryEdited,
+    RepositoryEvent,
     RepositoryRestored,
     aggregate_of,
 )
@@ -21,7 +22,15 @@ TURN_SECONDS = 20  # After this long, a large repository lets the other lines ha
 CAUSES = (RefsMoved, RepositoryEdited, RepositoryDeleted, RepositoryRestored)
 
 
-@consumer("indexing", queue=Queue.BULK, on=[cause.kind for cause in CAUSES])
+def _changes_the_code(event: RepositoryEvent) -> bool:
+    if isinstance(event, RefsMoved):
+        return event.default_branch in event.branch_moves
+    return not isinstance(event, RepositoryEdited) or event.field == "default_branch"
+
+
+@consumer(
+    "indexing", queue=Queue.BULK, on=[cause.kind for cause in CAUSES], only_if=_changes_the_code
+)
 def index(delivery: Delivery) -> None:
     """A purge waits for this line, and so finds a deleted repository's index already gone."""
     repository = Repository.objects.filter(pk=int(delivery.line_id.rpartition(":")[2])).first()

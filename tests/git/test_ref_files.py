@@ -78,7 +78,7 @@ def test_the_queries_of_a_move_grow_only_by_the_batch(
     work, repository, django_assert_max_num_queries
 ):
     updates = [Update(f"refs/tags/v{n}", ZERO, tip) for tip in [work.head] for n in range(2000)]
-    with django_assert_max_num_queries(40):
+    with django_assert_max_num_queries(50):
         move(repository, *updates)
     assert len(table(repository)) == 2001
     assert_sound(repository)

@@ -7,34 +7,79 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
-        ('repositories', '0007_pull_requests'),
+        ("repositories", "0007_pull_requests"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Status',
+            name="Status",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('sha', models.CharField(max_length=40)),
-                ('context', models.CharField(max_length=255)),
-                ('key', models.TextField(help_text='The context in lower case, in which the databases differ.')),
-                ('state', models.CharField(choices=[('pending', 'Pending'), ('success', 'Success'), ('failure', 'Failure'), ('error', 'Error')], max_length=7)),
-                ('description', models.CharField(blank=True, max_length=1000)),
-                ('target_url', models.CharField(blank=True, max_length=2000, verbose_name='target URL')),
-                ('is_latest', models.BooleanField(default=True, verbose_name='latest')),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('creator', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('repository', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='statuses', to='repositories.repository')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("sha", models.CharField(max_length=40)),
+                ("context", models.CharField(max_length=255)),
+                (
+                    "key",
+                    models.TextField(
+                        help_text="The context in lower case, in which the databases differ."
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Pending"),
+                            ("success", "Success"),
+                            ("failure", "Failure"),
+                            ("error", "Error"),
+                        ],
+                        max_length=7,
+                    ),
+                ),
+                ("description", models.CharField(blank=True, max_length=1000)),
+                (
+                    "target_url",
+                    models.CharField(blank=True, max_length=2000, verbose_name="target URL"),
+                ),
+                ("is_latest", models.BooleanField(default=True, verbose_name="latest")),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "creator",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "repository",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="statuses",
+                        to="repositories.repository",
+                    ),
+                ),
             ],
             options={
-                'verbose_name_plural': 'statuses',
-                'indexes': [models.Index(fields=['repository', 'sha'], name='status_by_commit')],
-                'constraints': [models.UniqueConstraint(condition=models.Q(('is_latest', True)), fields=('repository', 'sha', 'key'), name='one_latest_status')],
+                "verbose_name_plural": "statuses",
+                "indexes": [models.Index(fields=["repository", "sha"], name="status_by_commit")],
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("is_latest", True)),
+                        fields=("repository", "sha", "key"),
+                        name="one_latest_status",
+                    )
+                ],
             },
         ),
     ]
