@@ -14,6 +14,7 @@ from api.webhooks import (
     pull_payloads,
     push_payloads,
     repository_payloads,
+    review_payloads,
 )
 from api.webhooks.models import Hook
 from api.webhooks.occasions import Named, Occasion, envelope
@@ -21,7 +22,14 @@ from forge.accounts.models import User
 from repos.repositories.events import RepositoryEvent
 from repos.repositories.models import Repository
 
-MODULES = (push_payloads, repository_payloads, access_payloads, issue_payloads, pull_payloads)
+MODULES = (
+    push_payloads,
+    repository_payloads,
+    access_payloads,
+    issue_payloads,
+    pull_payloads,
+    review_payloads,
+)
 
 EVENTS = {name: meaning for module in MODULES for name, meaning in module.EVENTS.items()}
 SOURCES = tuple(source for module in MODULES for source in module.SOURCES)

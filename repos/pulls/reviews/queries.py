@@ -1,16 +1,17 @@
 """Finding reviews and their comments. What is pending is found only for its author."""
 
+from collections.abc import Collection
+
 from django.db.models import Prefetch, Q, QuerySet
 
 from forge.accounts.models import User
 from forge.errors import NotFound
 from repos.pulls.models import PullRequest, Review, ReviewComment, ReviewState, Thread
+from repos.repositories.models import Repository
 
 
 def visible_comments(user: User | None) -> QuerySet[ReviewComment]:
-    shown = Q(review__submitted_at__isnull=False)
-    if user:
-        shown |= Q(author=user)
+    shown = Q(review__submitted_at__isnull=False) | Q(author=user)
     comments = ReviewComment.objects.filter(shown).select_related("author", "review")
     return comments.order_by("created_at", "pk")
 
@@ -37,6 +38,31 @@ def comments_of(thread: Thread, user: User | None) -> list[ReviewComment]:
     for comment in comments:
         comment.thread = thread
     return comments
+
+
+def first_comment_ids(threads: Collection[Thread], user: User | None) -> dict[int, int]:
+    """Map each thread's id to that of the comment which its others answer."""
+    theirs = visible_comments(user).filter(thread__in=threads)
+    return dict(theirs.reverse().values_list("thread", "pk"))
+
+
+def review_comment_in(repository: Repository, comment_id: int, user: User | None) -> ReviewComment:
+    theirs = visible_comments(user).filter(thread__pull__issue__repository=repository)
+    comment = theirs.select_related("thread__pull__issue").filter(pk=comment_id).first()
+    if comment is None:
+        raise NotFound
+    comment.thread.pull.issue.repository = repository
+    return comment
+
+
+def visible_reviews(pull: PullRequest, user: User | None) -> QuerySet[Review]:
+    return pull.reviews.filter(Q(submitted_at__isnull=False) | Q(author=user))
+
+
+def review_in(pull: PullRequest, review_id: int, user: User | None) -> Review:
+    if review := visible_reviews(pull, user).filter(pk=review_id).first():
+        return review
+    raise NotFound
 
 
 def submitted_reviews(pull: PullRequest) -> QuerySet[Review]:

@@ -1,0 +1,109 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from api.issues.base import created
+from api.issues.comments import Filters
+from api.issues.fields import Text
+from api.pulls.base import head_id
+from api.repository_lists import chosen
+from api.reviews.base import Edit, ReviewsEndpoint
+from api.reviews.places import PlacedComment, place_in
+from forge.errors import Invalid, NotFound
+from repos.issues.actions import require_version
+from repos.pulls.models import PullRequest, ReviewComment
+from repos.pulls.reviews import actions
+from repos.pulls.reviews.queries import review_comment_in, visible_comments
+from repos.repositories.models import Repository
+
+# GitHub takes both spellings here.
+SORTS = {f"{name}{end}": f"{name}_at" for name in ("created", "updated") for end in ("", "_at")}
+
+
+class NewComment(PlacedComment):
+    commit_id = head_id()
+    in_reply_to = serializers.IntegerField(default=None, allow_null=True)
+
+
+class Reply(serializers.Serializer[Any]):
+    body = Text()
+
+
+class CommentsEndpoint(ReviewsEndpoint):
+    def listed(self, repository: Repository, comments: QuerySet[ReviewComment]) -> Response:
+        if since := self.read_query(Filters)["since"]:
+            comments = comments.filter(updated_at__gte=since)
+        column = chosen(self.request, "sort", SORTS, "created")
+        return self.comment_page(repository, self.sorted(comments, column, "asc"))
+
+    def comment_on(self, pull: PullRequest, comment_id: int) -> ReviewComment | None:
+        return visible_comments(self.caller.user).filter(thread__pull=pull, pk=comment_id).first()
+
+    def shown(self, repository: Repository, comment: ReviewComment) -> dict[str, Any]:
+        return self.line_comments(repository, [comment])[0]
+
+
+class RepositoryComments(CommentsEndpoint):
+    def get(self, request: Request, owner: str, name: str) -> Response:
+        repository = self.rights_in(owner, name).repository
+        theirs = visible_comments(None).filter(thread__pull__issue__repository=repository)
+        return self.listed(repository, theirs)
+
+
+class PullComments(CommentsEndpoint):
+    def get(self, request: Request, owner: str, name: str, number: int) -> Response:
+        pull = self.current_pull(owner, name, number)
+        return self.listed(pull.repository, visible_comments(None).filter(thread__pull=pull))
+
+    def post(self, request: Request, owner: str, name: str, number: int) -> Response:
+        rights, pull = self.reviewed(owner, name, number)
+        actor, data = rights.require_comment(pull.issue), self.read(NewComment)
+        if data["in_reply_to"] is None:
+            place = place_in(pull, (data["commit_id"] or pull.head_sha).lower(), data)
+            comment = actions.add_thread(
+                pull, actor=actor, body=data["body"], place=place, is_pending=False
+            )
+        elif earlier := self.comment_on(pull, data["in_reply_to"]):
+            comment = actions.reply(
+                earlier.thread, actor=actor, body=data["body"], is_pending=False
+            )
+        else:
+            raise Invalid("in_reply_to", "This pull request has no review comment with that id.")
+        return created(self.shown(pull.repository, comment))
+
+
+class Replies(CommentsEndpoint):
+    def post(
+        self, request: Request, owner: str, name: str, number: int, comment_id: int
+    ) -> Response:
+        rights, pull = self.reviewed(owner, name, number)
+        if (earlier := self.comment_on(pull, comment_id)) is None:
+            raise NotFound
+        actor, body = rights.require_comment(pull.issue), self.read(Reply)["body"]
+        comment = actions.reply(earlier.thread, actor=actor, body=body, is_pending=False)
+        return created(self.shown(pull.repository, comment))
+
+
+class OneComment(CommentsEndpoint):
+    def get(self, request: Request, owner: str, name: str, comment_id: int) -> Response:
+        repository = self.rights_in(owner, name).repository
+        comment = review_comment_in(repository, comment_id, self.caller.user)
+        return Response(self.shown(repository, comment))
+
+    def patch(self, request: Request, owner: str, name: str, comment_id: int) -> Response:
+        rights = self.rights_in(owner, name)
+        comment = review_comment_in(rights.repository, comment_id, self.caller.user)
+        actor, data = rights.require_edit(comment.thread.pull.issue, comment), self.read(Edit)
+        require_version(comment, data["version"])
+        actions.edit_review_comment(comment, actor=actor, **data)
+        return Response(self.shown(rights.repository, comment))
+
+    def delete(self, request: Request, owner: str, name: str, comment_id: int) -> Response:
+        rights = self.rights_in(owner, name)
+        comment = review_comment_in(rights.repository, comment_id, self.caller.user)
+        actor = rights.require_edit(comment.thread.pull.issue, comment)
+        actions.delete_review_comment(comment, actor=actor)
+        return Response(status=204)

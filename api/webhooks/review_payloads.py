@@ -1,0 +1,65 @@
+"""The payloads for reviews, their comments and their threads, from their events' snapshots."""
+
+from collections.abc import Iterator
+
+from api.representations.common import JSON
+from api.representations.issues import restored_issue
+from api.representations.pulls import pull_as_it_stood
+from api.representations.reviews import review_bodies, review_comment_bodies, thread_body
+from api.webhooks.occasions import Named, Occasion
+from repos.issues.events import IssueEvent, Snapshot, restored
+from repos.pulls.models import PullRequest, Review, ReviewComment
+from repos.pulls.reviews import events
+from repos.pulls.reviews.whereabouts import whereabouts_in
+
+EVENTS = {
+    "pull_request_review": "a review is submitted, edited or dismissed",
+    "pull_request_review_comment": "a comment on a line is written, edited or deleted",
+    "pull_request_review_thread": "a thread is resolved or unresolved",
+}
+SOURCES = (events.ReviewChanged, events.ReviewCommentChanged, events.ThreadChanged)
+
+
+def payloads_for(occasion: Occasion) -> Iterator[Named]:
+    repository, event = occasion.repository, occasion.event
+    if not isinstance(event, IssueEvent):
+        return
+    pull = restored_issue(repository, event.issue).pull
+    match event:
+        case events.ReviewChanged():
+            name = "pull_request_review"
+            body = {"review": _review(pull, event.review), **_changes(event.before)}
+        case events.ReviewCommentChanged():
+            name = "pull_request_review_comment"
+            thread = _thread(pull, event.thread, [event.comment], event.first_comment_id)
+            body = {"comment": thread["comments"][0], **_changes(event.before)}
+        case events.ThreadChanged():
+            name = "pull_request_review_thread"
+            body = {"thread": _thread(pull, event.thread, event.comments, event.comments[0]["id"])}
+        case _:
+            return
+    body["pull_request"] = pull_as_it_stood(event, repository)
+    yield name, "", {"action": event.action, **body, **occasion.envelope()}
+
+
+def _review(pull: PullRequest, stood: Snapshot) -> JSON:
+    """Unlike the API, a webhook has the state in lower case, and no empty body."""
+    review = restored(Review, stood)
+    review.pull = pull
+    [body] = review_bodies(pull.repository, [review])
+    return {**body, "state": review.state.lower(), "body": review.body or None}
+
+
+def _thread(pull: PullRequest, stood: Snapshot, said: list[Snapshot], first_id: int) -> JSON:
+    thread = events.restored_thread(stood)
+    thread.pull = pull
+    comments = [restored(ReviewComment, comment) for comment in said]
+    for comment in comments:
+        comment.thread = thread
+    whereabouts = whereabouts_in(pull.repository, pull.base_sha, pull.head_sha, [thread])
+    bodies = review_comment_bodies(pull.repository, comments, whereabouts, {thread.pk: first_id})
+    return thread_body(thread, whereabouts[thread.pk], bodies)
+
+
+def _changes(before: str | None) -> JSON:
+    return {} if before is None else {"changes": {"body": {"from": before}}}
