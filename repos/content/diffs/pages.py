@@ -12,7 +12,7 @@ from repos.content import highlighting, text
 from repos.content.cache import by_id
 from repos.content.diffs.options import Options
 from repos.content.diffs.rows import rows_of
-from repos.content.diffs.table import table_of
+from repos.content.diffs.table import Marks, table_of
 from repos.content.images import image_type
 from repos.git import diffs
 from repos.git.diffs import FileChange, Hunk, Side
@@ -27,14 +27,29 @@ MAX_SOURCE_BYTES = 8 << 20  # Of whole files, read for their colours and their c
 
 
 @dataclass(frozen=True)
+class Host:
+    """A page that puts things under a diff's lines, and so serves its further parts itself.
+
+    Both addresses have a query, to which more is added.
+    """
+
+    url: str
+    line_url: str
+    linked_sides: str  # L, R, both or neither.
+
+
+@dataclass(frozen=True)
 class Diff:
     """`home` is the repository's address, which the links in a cached page depend on."""
 
     home: str
     base: str | None
     head: str
+    host: Host | None = None
 
     def url(self, options: Options) -> str:
+        if self.host:
+            return f"{self.host.url}&{options.query}"
         return f"{self.home}/diff/{self.base or ZERO_ID}..{self.head}?{options.query}"
 
 
@@ -56,7 +71,7 @@ class ShownFile:
 
     @property
     def anchor(self) -> str:
-        return f"diff-{hashlib.sha256(self.change.new.path).hexdigest()}"
+        return anchor_of(self.change)
 
     @property
     def modes(self) -> str:
@@ -70,6 +85,12 @@ class ShownFile:
     @property
     def url(self) -> str:
         return self._link("blob", self.change.new if self.change.new.exists else self.change.old)
+
+    @property
+    def marks(self) -> Marks | None:
+        if (host := self.diff.host) is None:
+            return None
+        return Marks(f"{host.line_url}&path={quote(self.change.new.path)}&line=", host.linked_sides)
 
     @property
     def images(self) -> dict[str, str]:
@@ -96,9 +117,15 @@ class DiffPage:
     more_url: str
 
 
-def diff_page(repository: Repository, base: str | None, head: str, options: Options) -> DiffPage:
+def diff_page(
+    repository: Repository, base: str | None, head: str, options: Options, host: Host | None = None
+) -> DiffPage:
     """Return what templates/diffs/page.html shows. Both ids are those of commits."""
-    return _page(repository, Diff(repository.get_absolute_url(), base, head), options)
+    return _page(repository, Diff(repository.get_absolute_url(), base, head, host), options)
+
+
+def anchor_of(change: FileChange) -> str:
+    return f"diff-{hashlib.sha256(change.new.path).hexdigest()}"
 
 
 @by_id
@@ -177,4 +204,4 @@ def _table(
 
     old, new = sources.get(file.change.old.id), sources.get(file.change.new.id)
     rows = rows_of(file.path.rpartition("/")[2], hunks, old, new, options.revealed, budget)
-    return table_of(rows, reveal, is_split=options.is_split)
+    return table_of(rows, reveal, is_split=options.is_split, marks=file.marks)

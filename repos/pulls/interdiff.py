@@ -1,0 +1,61 @@
+"""What changed between two versions, without what only came from the base.
+
+The earlier version's change is made again on the later one's merge base. That scaffold is what the
+later head would be had its author only rebased, so the diff from it shows the rest.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from forge.database import release_connection
+from repos.content.cache import by_id
+from repos.content.history import commits_of
+from repos.git.graph import object_types
+from repos.git.layout import objects_kept
+from repos.git.workshop import workshop
+from repos.pulls.places import Ends
+from repos.pulls.versions import count_bytes
+from repos.repositories.models import Repository
+
+
+@dataclass(frozen=True)
+class Start:
+    """The commit to compare with. Files in which the change conflicted hold git's markers."""
+
+    id: str
+    is_clean: bool = True
+    conflicts: list[bytes] = field(default_factory=list)
+
+
+@contextmanager
+def start_between(repository: Repository, earlier: Ends, later: Ends) -> Iterator[Start]:
+    """Nothing refers to a scaffold, so it is sure to exist only to the end of the block."""
+    if earlier.base == later.base:
+        yield Start(earlier.head)
+        return
+    release_connection()
+    with objects_kept(repository.git):
+        start = _known_scaffold(repository, earlier, later.base)
+        if object_types(repository.git, [start.id])[start.id] == "missing":
+            start = _scaffold(repository, earlier, later.base)
+        yield start
+
+
+@by_id
+def _known_scaffold(repository: Repository, earlier: Ends, base: str) -> Start:
+    return _scaffold(repository, earlier, base)
+
+
+def _scaffold(repository: Repository, earlier: Ends, base: str) -> Start:
+    """Its id depends only on these commits, so links to it hold after it is made again."""
+    commits = commits_of(repository, [base, earlier.head])
+    with workshop(repository.git) as shop:
+        outcome = shop.apply(
+            onto_tree=commits[base].tree, before=earlier.base, after_tree=commits[earlier.head].tree
+        )
+        made = shop.commit(outcome.tree, [base], f"The change of {earlier.head}, on a later base")
+        size = shop.keep(made, beyond=[base, earlier.head])
+    count_bytes(repository, size)
+    release_connection()
+    return Start(made, outcome.is_clean, outcome.conflicts)

@@ -1,0 +1,216 @@
+"""Beginning a thread, and all that can be done in one."""
+
+import re
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST, require_safe
+
+from forge.accounts.models import User
+from forge.errors import Conflict, Forbidden, Invalid, NotFound
+from repos.content import text
+from repos.issues.access import Rights
+from repos.issues.actions import EditedMeanwhile
+from repos.issues.forms import CommentForm
+from repos.issues.views.base import ids_in
+from repos.pulls.access import can_change_head
+from repos.pulls.models import PullRequest, ReviewComment, Side
+from repos.pulls.places import Place, place_at
+from repos.pulls.review_views.base import (
+    Attempt,
+    answer,
+    attempt,
+    files_query,
+    go_back,
+    is_in_place,
+    path_in,
+    version_named,
+)
+from repos.pulls.review_views.threads import as_shown, excerpt_of, label_of, quoted_lines
+from repos.pulls.reviews import actions
+from repos.pulls.reviews.access import require_resolve
+from repos.pulls.reviews.queries import (
+    comments_of,
+    pending_review,
+    thread_in,
+    visible_comments,
+)
+from repos.pulls.suggestions import apply_suggestion, fenced, takes_suggestions
+from repos.pulls.views.base import show_pull, with_pull
+
+
+@with_pull
+def new(request: HttpRequest, rights: Rights, pull: PullRequest) -> HttpResponse:
+    made: list[ReviewComment] = []
+
+    def add(actor: User, form: CommentForm) -> None:
+        place = _place(request, pull, request.POST.get("first", ""))
+        body, is_pending = form.cleaned_data["body"], _is_pending(request, pull, actor)
+        made.append(
+            actions.add_thread(pull, actor=actor, body=body, place=place, is_pending=is_pending)
+        )
+
+    tried = attempt(request, rights, lambda: rights.require_comment(pull.issue), add, CommentForm())
+    if made:
+        return _done(request, rights, pull, made[0])
+    context: dict[str, object] = {"form": tried.form}
+    try:
+        place = _place(request, pull, request.GET.get("first", ""))
+    except Invalid:
+        if request.method != "POST":
+            raise
+    else:
+        context |= {
+            "place": place,
+            "path": text.of_name(place.path),
+            "label": label_of(place.side, (place.start_line, place.line)),
+            "first": request.POST.get("first", place.start_line or place.line),
+            "hunk": not is_in_place(request) and excerpt_of(place),
+            "suggestion": takes_suggestions(place) and fenced(quoted_lines(place)),
+        }
+    return answer(request, rights, pull, "new_thread", context, tried.status)
+
+
+@require_safe
+@with_pull
+def thread(request: HttpRequest, rights: Rights, pull: PullRequest, thread_id: int) -> HttpResponse:
+    return _show(request, rights, pull, thread_id)
+
+
+@with_pull
+def reply(request: HttpRequest, rights: Rights, pull: PullRequest, thread_id: int) -> HttpResponse:
+    found = thread_in(pull, thread_id, rights.caller.user)
+
+    def add(actor: User, form: CommentForm) -> None:
+        is_pending = _is_pending(request, pull, actor)
+        actions.reply(found, actor=actor, body=form.cleaned_data["body"], is_pending=is_pending)
+
+    tried = attempt(request, rights, lambda: rights.require_comment(pull.issue), add, CommentForm())
+    if tried.is_done:
+        return _done(request, rights, pull, found.shown_comments[0])
+    return _show(request, rights, pull, thread_id, tried)
+
+
+@require_POST
+@with_pull
+def resolve(
+    request: HttpRequest, rights: Rights, pull: PullRequest, thread_id: int
+) -> HttpResponse:
+    found = thread_in(pull, thread_id, rights.caller.user)
+    actor = require_resolve(rights, found)
+    actions.set_resolved(found, request.POST.get("resolved") == "true", actor=actor)
+    return _done(request, rights, pull, found.shown_comments[0])
+
+
+@with_pull
+def edit(request: HttpRequest, rights: Rights, pull: PullRequest, comment_id: int) -> HttpResponse:
+    comment = _comment_in(rights, pull, comment_id)
+
+    def save(actor: User, form: CommentForm) -> None:
+        try:
+            actions.edit_review_comment(comment, actor=actor, **form.cleaned_data)
+        except EditedMeanwhile:
+            # They now see the other text, so saving again is a choice to replace it.
+            form.data = {**form.cleaned_data, "version": comment.version}
+            raise Conflict(
+                "Someone changed this while you were editing. Save again to replace their text."
+            ) from None
+
+    blank = CommentForm(initial=vars(comment))
+    tried = attempt(request, rights, lambda: rights.require_edit(pull.issue, comment), save, blank)
+    if tried.is_done:
+        return _done(request, rights, pull, comment)
+    return _show(request, rights, pull, comment.thread_id, tried, editing=comment)
+
+
+@require_POST
+@with_pull
+def delete(
+    request: HttpRequest, rights: Rights, pull: PullRequest, comment_id: int
+) -> HttpResponse:
+    comment = _comment_in(rights, pull, comment_id)
+    actor = rights.require_edit(pull.issue, comment)
+    actions.delete_review_comment(comment, actor=actor)
+    if left := comments_of(comment.thread, actor):
+        return _done(request, rights, pull, left[0])
+    if is_in_place(request):
+        return show_pull(request, rights, pull, "reviews/in_place.html", _pending(rights, pull))
+    return go_back(request, pull)
+
+
+@require_POST
+@with_pull
+def apply(request: HttpRequest, rights: Rights, pull: PullRequest, comment_id: int) -> HttpResponse:
+    comment, actor = _comment_in(rights, pull, comment_id), rights.require_comment(pull.issue)
+    if not can_change_head(rights.caller, pull):
+        raise Forbidden("This needs an open pull request, and write access to its branch.")
+    part, version = (min(ids_in(request, name), default=-1) for name in ("part", "version"))
+    try:
+        commit = apply_suggestion(pull, comment, part, version=version, actor=actor)
+    except (Conflict, Forbidden, Invalid) as error:
+        messages.error(request, error.message)
+        return go_back(request, pull)
+    messages.success(request, f"The suggestion is committed as {commit.short_id}.")
+    return redirect(pull.get_absolute_url() + "/files" * ("version" in request.GET))
+
+
+def _place(request: HttpRequest, pull: PullRequest, first: str) -> Place:
+    line = re.fullmatch("(?:([LR])([0-9]{1,9}))?", request.GET.get("line", ""))
+    if not line or not re.fullmatch("[0-9]{0,9}", first := first.strip()):
+        raise Invalid("line", "A line is named by its number.")
+    return place_at(
+        pull,
+        path=path_in(request),
+        commit_id=version_named(pull, request.GET.get("version", "")).head_sha,
+        side=Side.LEFT if line[1] == "L" else Side.RIGHT,
+        line=int(line[2]) if line[2] else None,
+        start_line=int(first) if first else None,
+    )
+
+
+def _is_pending(request: HttpRequest, pull: PullRequest, actor: User) -> bool:
+    """Ctrl+Enter presses neither button, and then continues a review that has been begun."""
+    choice = request.POST.get("pending")
+    return choice == "true" if choice else pending_review(pull, actor) is not None
+
+
+def _comment_in(rights: Rights, pull: PullRequest, comment_id: int) -> ReviewComment:
+    comments = visible_comments(rights.caller.user).filter(thread__pull=pull)
+    if (comment := comments.select_related("thread").filter(pk=comment_id).first()) is None:
+        raise NotFound
+    comment.thread.pull = pull
+    return comment
+
+
+def _pending(rights: Rights, pull: PullRequest) -> dict[str, object]:
+    return {"pending": pending_review(pull, rights.caller.user)}
+
+
+def _done(
+    request: HttpRequest, rights: Rights, pull: PullRequest, comment: ReviewComment
+) -> HttpResponse:
+    if is_in_place(request):
+        return _show(request, rights, pull, comment.thread_id)
+    return go_back(request, pull, f"discussion_r{comment.pk}")
+
+
+def _show(
+    request: HttpRequest,
+    rights: Rights,
+    pull: PullRequest,
+    thread_id: int,
+    tried: Attempt | None = None,
+    editing: ReviewComment | None = None,
+) -> HttpResponse:
+    found = thread_in(pull, thread_id, rights.caller.user)
+    [shown] = as_shown(rights, pull, [found], files_query(request))
+    context = {
+        "shown": shown,
+        "with_hunk": "hunk" in request.GET or not is_in_place(request),
+        "thread_form": tried and tried.form,
+        "editing": editing,
+        "suggestion": takes_suggestions(found) and fenced(quoted_lines(found)),
+        **_pending(rights, pull),
+    }
+    return answer(request, rights, pull, "thread", context, tried.status if tried else 200)

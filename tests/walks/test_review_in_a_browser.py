@@ -1,0 +1,64 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import assert_accessible, sign_in
+from tests.support.pulls import open_pull, settled
+
+pytestmark = [pytest.mark.needs("chromium"), pytest.mark.once("sqlite")]
+
+
+def test_a_reviewer_asks_for_a_change_sees_only_that_after_a_rebase_and_merges(
+    server, work, owner, administrator, repository, browser_page
+):
+    text = "".join(f"step_{n} = {n}\n" for n in range(1, 41))
+    work.push_commit({"app.py": text})
+    first = text.replace("= 20\n", "= 'twenty'\n").replace("= 21\n", "= 'twnety-one'\n")
+    pull = open_pull(owner, repository, work, "topic", {"app.py": first})
+    page, files = browser_page, f"{server.url}{pull.get_absolute_url()}/files"
+    sign_in(page, server, administrator)
+
+    def review(verdict):
+        page.locator("summary", has_text="Review changes").click()
+        page.get_by_label(verdict, exact=True).check()
+        page.get_by_role("button", name="Submit review").click()
+        page.wait_for_url("**#pullrequestreview-*")
+
+    page.goto(files)
+    page.locator("[data-lines=R20] a").click()
+    draft = page.locator(".thread textarea")
+    draft.fill("There is a slip here.")
+    page.locator("[data-lines=R21] a").click(modifiers=["Shift"])
+    expect(page.locator(".thread")).to_contain_text("lines 20 to 21")
+    page.get_by_role("link", name="16 unchanged lines").first.click()
+    expect(page.locator("[data-lines='L1 R1']")).to_be_visible()
+    expect(draft).to_have_value("There is a slip here.")
+    assert_accessible(page)
+    page.get_by_role("button", name="Add to review").click()
+    expect(page.locator("#pending")).to_have_text("(1 pending)")
+    page.get_by_role("button", name="Mark as viewed").click()
+    expect(page.locator(".changed .diff")).to_be_hidden()
+    review("Request changes")
+    expect(page.locator(".thread")).to_contain_text("There is a slip here.")
+
+    work.git("switch", "main")
+    work.push_commit({"app.py": f"import noise\n{text}", "noise.py": "pass\n"})
+    work.git("switch", "topic")
+    work.git("rebase", "main")
+    work.commit({"app.py": f"import noise\n{first.replace('twnety', 'twenty')}"})
+    work.git("push", "--force", "origin", "topic")
+    settled(pull)
+
+    page.goto(files)
+    page.get_by_role("link", name="Changes since your last review").click()
+    changed = page.locator("[data-lines] .code:not(.same)")
+    expect(changed).to_have_text(["step_21 = 'twnety-one'", "step_21 = 'twenty-one'"])
+    expect(page.locator(".thread")).to_contain_text("Outdated")
+    assert_accessible(page)
+    page.get_by_role("button", name="Resolve").click()
+    expect(page.locator(".thread")).to_contain_text("Resolved by")
+    review("Approve")
+
+    page.get_by_role("button", name="Merge pull request").click()
+    expect(page.locator(".state")).to_contain_text("Merged", timeout=30_000)
+    work.git("fetch", "origin")
+    assert work.git("rev-parse", "origin/main^2") == work.head
