@@ -68,8 +68,11 @@ class EditableText:
         for number, line in enumerate(new):
             at = origins.get(number, min(at + 1, len(old) - 1))
             pieces += old[at] if number in origins else (line, old[at].end)
+        return self.encoded("".join(pieces[:-1]))
+
+    def encoded(self, text: str) -> bytes:
         try:
-            return self.mark + "".join(pieces[:-1]).encode(self.encoding, "surrogateescape")
+            return self.mark + text.encode(self.encoding, "surrogateescape")
         except UnicodeEncodeError as error:
             raise Invalid(
                 "content",

@@ -94,13 +94,18 @@ def _edit(pull: PullRequest, path: bytes, first: int, last: int, suggested: Sugg
         content = reader.read(file.id, MAX_SOURCE_BYTES + 1)
     if len(content) > MAX_SOURCE_BYTES or (whole := EditableText.of(content)) is None:
         raise Conflict("This file is too large, or in an unknown encoding. Change it in a clone.")
-    lines = re.findall(r"[^\n]*\n|[^\n]+", whole.text)  # As git counts them.
-    before, after = (
-        replace(whole, text="".join(kept)).shown for kept in (lines[: first - 1], lines[last:])
-    )
-    typed = before + "".join(f"{line}\n" for line in suggested) + after
-    if suggested and last >= len(lines) and not whole.text.endswith("\n"):
-        typed = typed.removesuffix("\n")
-    if (changed := whole.retyped(typed)) == content:
+    if (changed := _replaced(whole, first, last, suggested)) == content:
         raise Conflict("This suggestion changes nothing.")
     return Edit(tuple(path.split(b"/")), changed, expected=file.id)
+
+
+def _replaced(whole: EditableText, first: int, last: int, suggested: Suggestion) -> bytes:
+    """New lines end as the first of the old ones does, and all other lines keep their bytes."""
+    lines = re.findall(r"[^\n]*\n|[^\n]+", whole.text)  # As git counts them.
+    before, old, after = lines[: first - 1], lines[first - 1 : last], lines[last:]
+    end = "\r\n" if "".join(lines[:first]).rpartition("\n")[0].endswith("\r") else "\n"
+    unedited = {replace(whole, text=line).shown: line for line in old}
+    new = [unedited.get(f"{line}\n", line + end) for line in suggested]
+    if new and not old[-1].endswith("\n"):
+        new[-1] = suggested[-1]
+    return whole.encoded("".join([*before, *new, *after]))

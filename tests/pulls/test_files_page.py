@@ -74,20 +74,23 @@ def test_a_review_is_written_without_scripts_and_is_private_until_sent(
     assert "Comment on line 30 of a.txt" in words(stranger.pages.get(link).text)
     assert not links(anonymous.get(f"{pull.get_absolute_url()}/files").text, "threads/new")
     refused = stranger.pages.submit(link, {"body": "Kept words", "first": "31"})
-    assert "not after the last" in refused.text and "Kept words" in refused.text
+    assert "not after the last" in refused.text
+    assert "Kept words" in refused.text
     for query in ("path=b.txt&line=R1", "path=a.txt&line=R61", "path=a.txt&line=R0", "line=x"):
         url = f"{pull.get_absolute_url()}/threads/new?{query}"
         assert stranger.pages.get(url).status_code == 422
 
     thread = comment(stranger, pull, "R30", "Why <b>this</b>?", pending="true", first="28")
     assert "On lines 28 to 30" in words(page := files(stranger, pull))
-    assert "(1 pending)" in page and row_above(page, thread) == "R30"
+    assert "(1 pending)" in page
+    assert row_above(page, thread) == "R30"
     assert row_above(files(stranger, pull, "diff=split"), thread) == "L30 R30"
     assert "Why" not in files(owner, pull)
     assert send(owner, pull, f"threads/{thread.pk}/reply", body="Peek").status_code == 404
 
     own = send(owner, pull, "review", state="APPROVED", body="Mine", commit_id=pull.head_sha)
-    assert "cannot approve your own" in own.text and "Mine" in own.text
+    assert "cannot approve your own" in own.text
+    assert "Mine" in own.text
     send(stranger, pull, "review", state="CHANGES_REQUESTED", commit_id=pull.head_sha)
     send(owner, pull, f"threads/{thread.pk}/reply", body="Because", pending="false")
     assert re.search("Why this.*Because", words(files(teammate, pull)))
@@ -98,19 +101,23 @@ def test_a_review_is_written_without_scripts_and_is_private_until_sent(
     edit = f"review-comments/{first.pk}/edit"
     assert send(stranger, pull, edit, body="Why that?", version=1).status_code == 302
     stale = send(owner, pull, edit, body="Later", version=1)
-    assert stale.status_code == 409 and "Why that?" in stale.text and "Later" in stale.text
+    assert stale.status_code == 409
+    assert "Why that?" in stale.text
+    assert "Later" in stale.text
     assert 'name="version" value="2"' in stale.text
     send(owner, pull, f"review-comments/{second.pk}/delete")
     send(stranger, pull, f"threads/{thread.pk}/resolve", resolved="true")
     page = words(files(owner, pull))
-    assert f"Resolved by {stranger.login}" in page and "Because" not in page
+    assert f"Resolved by {stranger.login}" in page
+    assert "Because" not in page
 
     comment(stranger, pull, "", "Second thoughts", pending="true")
     send(stranger, pull, "review/discard")
     assert list(pull.threads.all()) == [thread]
     owner.api.put(f"/repos/{pull.repository}/issues/1/lock")
     locked = stranger.pages.submit(link, {"body": "Kept words"}, "/settings/profile")
-    assert locked.status_code == 403 and "Kept words" in locked.text
+    assert locked.status_code == 403
+    assert "Kept words" in locked.text
 
 
 def test_comments_follow_their_lines_and_a_rebase_is_left_out_even_after_pruning(
@@ -145,9 +152,8 @@ def test_comments_follow_their_lines_and_a_rebase_is_left_out_even_after_pruning
     assert [row_above(page, each) for each in (new, old, doomed, far)] == ["R33", "L32", None, None]
     assert row_above(files(stranger, pull, "file=0&show=40-60"), far) == "L52 R53"
     assert words(page).count("Outdated") == 2
-    assert "Changes since your last review" in page and "Changes since your" not in files(
-        owner, pull
-    )
+    assert "Changes since your last review" in page
+    assert "Changes since your" not in files(owner, pull)
     assert changes(files(stranger, pull, "since=1")) == ["+between", "-line 32", "+32"]
 
     repository.ref_log.all().delete()
@@ -156,7 +162,8 @@ def test_comments_follow_their_lines_and_a_rebase_is_left_out_even_after_pruning
 
     assert changes(files(stranger, pull, "since=1&w=1")) == ["+between", "-line 32", "+32"]
     first = files(stranger, pull, f"version={new.commit_id}&w=1")
-    assert changes(first) == ["-line 30", "+thirty"] and row_above(first, doomed) == "L32 R32"
+    assert changes(first) == ["-line 30", "+thirty"]
+    assert row_above(first, doomed) == "L32 R32"
     assert f'name="commit_id" value="{new.commit_id}"' in first
     for query in ("version=9", "since=x", f"version={'9' * 30}", "version=%00", "file=5"):
         assert owner.pages.get(f"{pull.get_absolute_url()}/files?{query}").status_code == 404
@@ -169,7 +176,8 @@ def test_a_conflict_that_a_rebase_resolved_is_named_and_shown(pull, work, owner)
     page = files(owner, pull, "since=1")
 
     assert "Version 1 conflicts with the later main in a.txt" in words(page)
-    assert "-XXX" in changes(page) and "noise.txt" not in page
+    assert "-XXX" in changes(page)
+    assert "noise.txt" not in page
 
 
 def test_a_viewed_file_folds_until_it_changes_and_large_ones_keep_their_threads(pull, work, owner):
@@ -213,7 +221,8 @@ def test_a_suggestion_changes_only_its_lines_in_a_latin_1_file_with_crlf(
     end, greek, gone = suggest("R4", "Fin\n"), suggest("R1", "Ω\n"), suggest("R1", "")
     assert "À côté de la forêt" in middle.thread.diff_hunk
     assert files(owner, pull).count("Commit suggestion") == 5
-    assert "Commit suggestion" not in files(stranger, pull) and apply(middle, stranger) == 403
+    assert "Commit suggestion" not in files(stranger, pull)
+    assert apply(middle, stranger) == 403
     assert apply(suggest("R3", "x\n", pending="true")) == 404
     assert "has just been edited" in apply(middle, version=0)
     assert "cannot hold Ω" in apply(greek)
