@@ -43,8 +43,8 @@ def consumer(
 ) -> Callable[[Handle], Consumer]:
     """Declare a consumer of these kinds of event. Its name is stored, and must never change.
 
-    It runs outside any transaction, and may be given one delivery more than once. `only_if` is asked
-    in the event's transaction, and spares the deliveries that would have nothing to do.
+    It runs outside any transaction, and may be given one delivery more than once.
+    `only_if` is asked in the event's transaction, to spare a delivery with nothing to do.
     """
 
     def declare(handle: Handle) -> Consumer:
