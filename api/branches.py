@@ -9,6 +9,7 @@ from repos.content.history import commits_of
 from repos.content.revisions import commit_named
 from repos.content.tags import tag_names, tags_named
 from repos.git.names import BRANCHES
+from repos.refs.protection.queries import covering, rules_of
 from repos.refs.queries import branches
 from repos.repositories.access import repository_for
 
@@ -16,10 +17,14 @@ from repos.repositories.access import repository_for
 class Branches(Endpoint):
     def get(self, request: Request, owner: str, name: str) -> Response:
         repository = repository_for(self.caller, owner, name)
-        rows = branches(repository)
-        if request.query_params.get("protected") == "true":
-            rows = rows.none()
-        return page_of(request, rows, lambda branch: short_branch(repository, branch))
+        rows, rules = branches(repository), list(rules_of(repository))
+        wanted = {"true": True, "false": False}.get(request.query_params.get("protected", "").lower())
+        if wanted is None:
+            return page_of(request, rows, lambda branch: short_branch(repository, branch, rules))
+        found = [ref for ref in rows.iterator() if bool(covering(rules, ref.name)) == wanted]
+        window = window_of(request, len(found))
+        body = [short_branch(repository, branch, rules) for branch in found[window.rows]]
+        return Response(body, headers=window.headers)
 
 
 class OneBranch(Endpoint):
@@ -28,7 +33,8 @@ class OneBranch(Endpoint):
         ref = repository.refs.filter(name=BRANCHES + branch).first()
         if ref is None:
             raise NotFound("Branch not found")
-        return Response(full_branch(repository, ref, commit_named(repository, ref.sha)))
+        rules = list(rules_of(repository))
+        return Response(full_branch(repository, ref, commit_named(repository, ref.sha), rules))
 
 
 class Tags(Endpoint):

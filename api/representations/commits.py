@@ -1,26 +1,29 @@
+from collections.abc import Sequence
 from urllib.parse import quote
 
 from api.representations.common import JSON, links, node_id, page_url, timestamp
 from api.representations.owners import simple_owner
+from api.representations.protection import protection_summary
 from api.representations.repositories import repository_url
 from repos.content.history import Accounts
 from repos.git.objects import Commit, Identity
-from repos.refs.models import Ref
+from repos.refs.models import ProtectionRule, Ref
+from repos.refs.protection.queries import covering
 from repos.repositories.models import Repository
 
 
-def short_branch(repository: Repository, branch: Ref) -> JSON:
+def short_branch(repository: Repository, branch: Ref, rules: Sequence[ProtectionRule] = ()) -> JSON:
     commit = _commit_link(repository, branch.sha)
-    return {"name": branch.short_name, "commit": commit, "protected": False}
+    return {"name": branch.short_name, "commit": commit, "protected": bool(covering(rules, branch.name))}
 
 
-def full_branch(repository: Repository, branch: Ref, tip: Commit) -> JSON:
+def full_branch(repository: Repository, branch: Ref, tip: Commit, rules: Sequence[ProtectionRule] = ()) -> JSON:
     name = quote(branch.short_name)
     url = f"{repository_url(repository)}/branches/{name}"
     return {
-        **short_branch(repository, branch),
+        **short_branch(repository, branch, rules),
         "commit": full_commit(repository, tip, Accounts([tip])),
-        "protection": {"enabled": False},
+        "protection": protection_summary(covering(rules, branch.name)),
         "protection_url": f"{url}/protection",
         "_links": {"self": url, "html": page_url(f"{repository.full_name}/tree/{name}")},
     }

@@ -30,6 +30,7 @@ WAYS: dict[str, str] = {
     Via.WEB: "in the browser",
     Via.API: "through the API",
     Via.FORK: "by forking",
+    Via.MERGE: "by merging a pull request",
 }
 
 

@@ -20,6 +20,8 @@ from repos.editing.forms import CommitForm, FileForm, UploadForm
 from repos.editing.places import Place
 from repos.refs.branches import clean_branch_name
 from repos.refs.models import Via
+from repos.refs.one_ref import Protected
+from repos.refs.protection.queries import rules_for_branch
 from repos.repositories.access import repository_for
 from repos.repositories.frame import render_in
 from repos.repositories.models import Role
@@ -90,21 +92,32 @@ def _answer(
     change: Callable[[FormData], Change],
     heading: str,
 ) -> HttpResponse:
-    status = 200
+    status, spare_branch = 200, f"{request.user}-patch-{token_hex(2)}"
     if form.is_valid():
         try:
             return _commit(request, place, form.cleaned_data, change(form.cleaned_data))
+        except Protected as error:
+            status = error.status
+            form.offer_new_branch(error.message, "and open a pull request from there", spare_branch)
         except Invalid as error:
             field = "new_branch" if error.field == "ref" else error.field
             form.add_error(field if field in form.fields else None, error.message)
         except Conflict as error:
             status = error.status
-            form.offer_new_branch(error.message, f"{request.user}-patch-{token_hex(2)}")
+            remedy = "or open the page afresh and make your change again"
+            form.offer_new_branch(error.message, remedy, spare_branch)
         except Unavailable as error:
             status = error.status
             form.add_error(None, error.message)
+    elif not form.is_bound and _takes_only_merges(place):
+        form.initial.update(target="new", new_branch=spare_branch)
     context = {"place": place, "form": form, "heading": heading}
     return render_in(request, place.repository, "editing/commit.html", context, status)
+
+
+def _takes_only_merges(place: Place) -> bool:
+    rules = rules_for_branch(place.repository, place.branch) if place.entry else []
+    return any(rule.requires_pull or rule.required_checks for rule in rules)
 
 
 def _commit(request: HttpRequest, place: Place, data: FormData, change: Change) -> HttpResponse:

@@ -50,14 +50,14 @@ class CommitForm(Form):
             )
         return name
 
-    def offer_new_branch(self, conflict: str, name: str) -> None:
+    def offer_new_branch(self, refusal: str, remedy: str, name: str) -> None:
         """The change still fits the commit that it was made on, so a branch from there takes it."""
         self.data = self.data.copy()  # type: ignore[attr-defined]
         self.data["target"], self.data["new_branch"] = "new", name
         self.add_error(
             None,
-            f"{conflict} Nothing was committed, and what you typed is kept. "
-            "Commit it to a new branch, or open the page afresh and make your change again.",
+            f"{refusal} Nothing was committed, and what you typed is kept. "
+            f"Commit it to a new branch, {remedy}.",
         )
 
 

@@ -12,6 +12,7 @@ from repos.git.names import BRANCHES, TAGS
 from repos.refs.events import Move, RefsMoved
 from repos.refs.files import sync_files
 from repos.refs.models import RefLogEntry, Via
+from repos.refs.protection.direct_writes import note_bypasses
 from repos.refs.queries import current_ids, default_ref
 from repos.refs.rules import judge
 from repos.refs.updates import Update, Verdicts
@@ -44,11 +45,12 @@ def move_refs(
     """
     repository = lock(repository)
     require_unarchived(repository)
-    verdicts, changes = judge(repository, updates, atomic=atomic, via=via)
+    verdicts, changes = judge(repository, updates, atomic=atomic, via=via, actor=actor)
     if not changes:
         return verdicts
 
     _swap(repository, changes)
+    note_bypasses(repository, changes, actor=actor, via=via)
     repository.ref_version += 1
     now, is_news = timezone.now(), via is not Via.PULL
     if is_news:

@@ -1,7 +1,8 @@
 from django.contrib import admin
+from django.utils.html import format_html
 
 from forge.admin_site import ReadOnlyAdmin
-from repos.refs.models import Ref, RefLogEntry
+from repos.refs.models import ProtectionRule, Ref, RefLogEntry
 
 
 @admin.register(Ref)
@@ -17,3 +18,18 @@ class RefLogAdmin(ReadOnlyAdmin[RefLogEntry]):
     list_filter = ["forced"]
     list_select_related = ["repository__owner", "actor"]
     search_fields = ["name", "repository__name", "actor__login", "=old_sha", "=new_sha"]
+
+
+@admin.register(ProtectionRule)
+class ProtectionRuleAdmin(ReadOnlyAdmin[ProtectionRule]):
+    list_display = ["__str__", "repository", "requirements", "allows_bypass", "settings"]
+    list_filter = ["target", "requires_pull", "allows_bypass"]
+    list_select_related = ["repository__owner"]
+    search_fields = ["pattern", "repository__name", "repository__owner__login"]
+    view_on_site = False
+
+    def requirements(self, rule: ProtectionRule) -> str:
+        return " · ".join(rule.demands)
+
+    def settings(self, rule: ProtectionRule) -> str:
+        return format_html('<a href="{}">Change or delete</a>', rule.get_absolute_url())

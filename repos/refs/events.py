@@ -1,5 +1,5 @@
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from repos.git.names import BRANCHES
 from repos.repositories.events import RepositoryEvent
@@ -28,3 +28,12 @@ class RefsMoved(RepositoryEvent):
         """By each branch's short name."""
         moves = (move for move in self.moves if move["name"].startswith(BRANCHES))
         return {move["name"].removeprefix(BRANCHES): move for move in moves}
+
+
+@dataclass(frozen=True)
+class ProtectionChanged(RepositoryEvent):
+    kind = "protection.changed"
+
+    action: str  # created, edited or deleted
+    rule: dict[str, Any]
+    before: dict[str, Any]  # Those of its settings that an edit changed.

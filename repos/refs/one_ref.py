@@ -29,6 +29,10 @@ class MissingObjects(Invalid):
         super().__init__("sha", f"The repository lacks {object_id}, or some of its history.")
 
 
+class Protected(Invalid):
+    """A protection rule refuses the change."""
+
+
 class NotFastForward(Conflict):
     default_message = "Update is not a fast forward"
 
@@ -81,9 +85,12 @@ def swap_ref(
     with transaction.atomic():
         if current_id(lock(repository), update.name) != update.old:
             raise RefMoved(update.name)
-        if refusal := move_refs(repository, [update], actor=actor, via=via)[update.name].refusal:
+        verdict = move_refs(repository, [update], actor=actor, via=via)[update.name]
+        if not verdict.ok:
             name = short_name(update.name).encode(errors="replace").decode()
-            raise Invalid("ref", f"{name[:100]} is refused: {refusal}.")
+            if verdict.is_protected:
+                raise Protected("ref", f"{name[:100]} is a {verdict.refusal}.")
+            raise Invalid("ref", f"{name[:100]} is refused: {verdict.refusal}.")
         if added_bytes:
             rows = Repository.objects.filter(pk=repository.pk)
             rows.update(size_bytes=F("size_bytes") + added_bytes)

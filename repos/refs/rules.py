@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+from forge.accounts.models import User
 from repos.git.names import BRANCHES, ZERO_ID, folders_of, is_object_id, name_problem
 from repos.refs.models import Via, under
+from repos.refs.protection.direct_writes import guard
 from repos.refs.queries import current_ids, default_ref
 from repos.refs.updates import ATOMIC_FAILURE, CONFLICT, OK, Update, Verdict, Verdicts
 from repos.repositories.models import Repository
@@ -14,9 +16,17 @@ MAX_NAMES_TO_LOOK_UP = 20
 
 
 def judge(
-    repository: Repository, updates: Sequence[Update], *, atomic: bool, via: Via = Via.PUSH
+    repository: Repository,
+    updates: Sequence[Update],
+    *,
+    atomic: bool,
+    via: Via = Via.PUSH,
+    actor: User | None = None,
 ) -> tuple[Verdicts, list[Update]]:
-    """Return a verdict for each name, and the updates that are accepted and change something."""
+    """Return a verdict for each name, and the updates that are accepted and change something.
+
+    Each of those names the protection rules that its actor bypasses, if any.
+    """
     current = current_ids(repository, [update.name for update in updates])
     verdicts: Verdicts = {}
     changes = []
@@ -25,6 +35,9 @@ def judge(
         verdicts[update.name] = _judge_one(repository, update, now, via)
         if verdicts[update.name].ok and now != update.new:
             changes.append(update)
+    # This comes first, as a deletion that is refused makes no room for a new name.
+    refusals, changes = guard(repository, changes, actor=actor, via=via)
+    verdicts, changes = without(verdicts, changes, refusals, atomic=False)
     return without(verdicts, changes, _clashes(repository, changes), atomic=atomic)
 
 

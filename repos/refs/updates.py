@@ -13,6 +13,7 @@ class Update:
     old: str
     new: str
     forced: bool = False
+    bypasses: tuple[str, ...] = ()  # What protection rules would have said to anyone else.
 
     @property
     def creates(self) -> bool:
@@ -30,6 +31,7 @@ class Update:
 @dataclass(frozen=True, slots=True)
 class Verdict:
     refusal: str | None = None
+    is_protected: bool = False
 
     @property
     def ok(self) -> bool:

@@ -19,6 +19,7 @@ from repos.git.process import Git, GitError
 from repos.git.quarantine import Quarantine
 from repos.refs.actions import move_refs
 from repos.refs.models import Via
+from repos.refs.protection.direct_writes import guard
 from repos.refs.queries import likely_bases
 from repos.refs.rules import without
 from repos.refs.updates import Update, Verdict, Verdicts
@@ -86,6 +87,13 @@ def land(
             if not changes:
                 return verdicts
             changes = _mark_forced(quarantine.git, changes)
+            if forced := [change for change in changes if change.forced]:
+                # `move_refs` would refuse these too, but only after their objects were kept.
+                refusals, _ = guard(repository, forced, actor=actor, via=Via.PUSH)
+                release_connection()
+                verdicts, changes = without(verdicts, changes, refusals, atomic=push.atomic)
+                if not changes:
+                    return verdicts
             size = quarantine.move_in()
             with transaction.atomic():
                 moved = move_refs(

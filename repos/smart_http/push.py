@@ -81,7 +81,8 @@ class Push:
         return self._judge(repository)
 
     def _judge(self, repository: Repository) -> tuple[Verdicts, list[Update]]:
-        outcome = judge(repository, self.request.updates, atomic=self.request.atomic)
+        push = self.request
+        outcome = judge(repository, push.updates, atomic=push.atomic, actor=self.actor)
         release_connection()
         return outcome
 

@@ -19,6 +19,7 @@ from repos.git.log import Selection
 from repos.git.names import ZERO_ID, is_object_id
 from repos.repositories.frame import render_in
 from repos.repositories.models import Repository
+from repos.statuses.queries import combined, latest_statuses
 
 COMMITS_FOR_EACH_PAGE = 35
 
@@ -64,8 +65,11 @@ def commit(request: HttpRequest, repository: Repository, name_of_commit: str) ->
     if suffix == "patch":
         return as_text(diffs.as_patch(repository.git, shown.id))
     accounts = history.Accounts([shown])
+    statuses = latest_statuses(repository, shown.id)
     context = {
         "commit": shown,
+        "statuses": statuses,
+        "combined_state": combined(status.state for status in statuses),
         "author": accounts.of(shown.author),
         "committer": accounts.of(shown.committer),
         "diff": diff_page(repository, base, shown.id, Options.of(request.GET)),

@@ -15,6 +15,7 @@ from repos.content.tags import tag_names, tags_named
 from repos.git.names import BRANCHES
 from repos.refs import queries
 from repos.refs.models import Ref
+from repos.refs.protection.queries import covering, rules_of
 from repos.repositories.frame import render_in
 from repos.repositories.models import Repository
 
@@ -32,7 +33,15 @@ def branches(request: HttpRequest, repository: Repository) -> HttpResponse:
         commits = history.commits_of(repository, tips)
         attributed = history.attributed(commits[tip] for tip in tips)
         rows = list(zip(page, attributed, history.divergences(repository, base, tips), strict=True))
-    return render_in(request, repository, "browse/branches.html", {"page": page, "rows": rows})
+    rules = list(rules_of(repository))
+    keeping = [rule for rule in rules if rule.blocks_deletion]
+    context = {
+        "page": page,
+        "rows": rows,
+        "protected": {branch.name for branch in page if covering(rules, branch.name)},
+        "undeletable": {branch.name for branch in page if covering(keeping, branch.name)},
+    }
+    return render_in(request, repository, "browse/branches.html", context)
 
 
 @repository_page

@@ -1,0 +1,118 @@
+"""GitHub's branch protection. It shows every rule that matches, and writes the branch's own."""
+
+from typing import Any
+
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from api.base import Endpoint
+from api.protection.schemas import NO_CHECKS, NO_REVIEWS, Checks, Protection, Reviews
+from api.representations.common import JSON
+from api.representations.protection import branch_protection
+from forge.errors import Conflict, NotFound
+from repos.git.names import BRANCHES
+from repos.refs.models import ProtectionRule
+from repos.refs.protection.actions import change_rule, delete_rule, protect_branch
+from repos.refs.protection.queries import rules_for_branch
+from repos.refs.queries import current_ids
+from repos.repositories.access import repository_for
+from repos.repositories.models import Role
+
+
+class OfBranch(Endpoint):
+    def open(self, owner: str, name: str, branch: str) -> None:
+        self.repository = repository_for(self.caller, owner, name, Role.ADMIN)
+        self.branch = branch
+        if not current_ids(self.repository, [BRANCHES + branch]):
+            raise NotFound("Branch not found")
+
+    def rules(self) -> list[ProtectionRule]:
+        if rules := rules_for_branch(self.repository, self.branch):
+            return rules
+        raise NotFound("Branch not protected")
+
+    def own_rule(self) -> ProtectionRule:
+        rules = self.rules()
+        if own := next((rule for rule in rules if rule.pattern == self.branch), None):
+            return own
+        raise Conflict(
+            f"{self.branch} is protected by the rule for {rules[0].pattern}. "
+            f"Change it at /repos/{self.repository}/protection_rules/{rules[0].pk}."
+        )
+
+    def shown(self) -> JSON:
+        return branch_protection(self.repository, self.branch, self.rules())
+
+
+class Whole(OfBranch):
+    def get(self, request: Request, **address: str) -> Response:
+        self.open(**address)
+        return Response(self.shown())
+
+    def put(self, request: Request, **address: str) -> Response:
+        self.open(**address)
+        settings = self.read(Protection)
+        protect_branch(self.repository, self.branch, actor=self.caller.require(), **settings)
+        return Response(self.shown())
+
+    def delete(self, request: Request, **address: str) -> Response:
+        self.open(**address)
+        delete_rule(self.own_rule(), actor=self.caller.require())
+        return Response(status=204)
+
+
+class Part(OfBranch):
+    field: str
+    switched_off: dict[str, Any]
+    absence = ""
+
+    def get(self, request: Request, **address: str) -> Response:
+        self.open(**address)
+        if part := self.shown().get(self.field):
+            return Response(part)
+        raise NotFound(self.absence)
+
+    def delete(self, request: Request, **address: str) -> Response:
+        self.open(**address)
+        self.change(self.switched_off)
+        return Response(status=204)
+
+    def change(self, settings: dict[str, Any]) -> Response:
+        change_rule(self.own_rule(), actor=self.caller.require(), **settings)
+        nothing = {"strict": False, "contexts": [], "checks": []}
+        return Response(self.shown().get(self.field, nothing))
+
+
+class RequiredChecks(Part):
+    field = "required_status_checks"
+    switched_off = NO_CHECKS
+    absence = "Required status checks not enabled"
+
+    def patch(self, request: Request, **address: str) -> Response:
+        self.open(**address)
+        return self.change(self.read(Checks))
+
+
+class Contexts(OfBranch):
+    def get(self, request: Request, **address: str) -> Response:
+        self.open(**address)
+        return Response(self.shown().get(RequiredChecks.field, {}).get("contexts", []))
+
+
+class RequiredReviews(Part):
+    field = "required_pull_request_reviews"
+    switched_off = NO_REVIEWS
+    absence = "Required pull request reviews not enabled"
+
+    def patch(self, request: Request, **address: str) -> Response:
+        self.open(**address)
+        return self.change({"requires_pull": True, **self.read(Reviews)})
+
+
+class EnforceAdmins(Part):
+    field = "enforce_admins"
+    switched_off = {"allows_bypass": True}
+
+    def post(self, request: Request, **address: str) -> Response:
+        self.open(**address)
+        return self.change({"allows_bypass": False})

@@ -1,0 +1,92 @@
+"""GitHub's bodies for branch protection. Each `source` is a setting of a rule."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from api.representations.protection import LACKING
+from repos.refs.protection.actions import MAX_APPROVALS
+
+NO_CHECKS = {"required_checks": [], "requires_up_to_date": False}
+NO_REVIEWS = {
+    "requires_pull": False,
+    "required_approvals": 0,
+    "dismisses_stale_approvals": False,
+    "requires_code_owners": False,
+}
+
+
+class Schema(serializers.Serializer[Any]):
+    """To ignore a protection that Forge lacks would let its caller believe that it holds."""
+
+    lacking: tuple[str, ...] = ()
+
+    def to_internal_value(self, data: Any) -> Any:
+        values = super().to_internal_value(data)
+        for name in self.lacking:
+            value = data.get(name)
+            # Empty restrictions on pushing mean that only administrators may.
+            if any(value.values()) if isinstance(value, dict) and name != "restrictions" else value:
+                raise serializers.ValidationError({name: ["Forge lacks this. Leave it out."]}, "invalid")
+        return values
+
+
+class Check(Schema):
+    def get_fields(self) -> dict[str, Any]:
+        """A serializer has an attribute of its own named `context`."""
+        return {"context": serializers.CharField()}
+
+
+class Checks(Schema):
+    strict = serializers.BooleanField(source="requires_up_to_date", required=False)
+    contexts = serializers.ListField(
+        source="required_checks", child=serializers.CharField(), required=False
+    )
+    checks = serializers.ListField(child=Check(), required=False)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if "checks" in attrs:
+            named = [check["context"] for check in attrs.pop("checks")]
+            attrs["required_checks"] = [*attrs.get("required_checks", []), *named]
+        return attrs
+
+
+class Reviews(Schema):
+    lacking = (
+        "dismissal_restrictions",
+        "bypass_pull_request_allowances",
+        "require_last_push_approval",
+    )
+
+    dismiss_stale_reviews = serializers.BooleanField(
+        source="dismisses_stale_approvals", required=False
+    )
+    require_code_owner_reviews = serializers.BooleanField(
+        source="requires_code_owners", required=False
+    )
+    required_approving_review_count = serializers.IntegerField(
+        source="required_approvals", min_value=0, max_value=MAX_APPROVALS, required=False
+    )
+
+
+class Protection(Schema):
+    lacking = ("restrictions", *LACKING)
+
+    required_status_checks = Checks(allow_null=True, default=None)
+    required_pull_request_reviews = Reviews(allow_null=True, default=None)
+    enforce_admins = serializers.BooleanField(allow_null=True, default=True)
+    allow_force_pushes = serializers.BooleanField(allow_null=True, default=False)
+    allow_deletions = serializers.BooleanField(allow_null=True, default=False)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        reviews = attrs["required_pull_request_reviews"]
+        asked = {"requires_pull": True, "required_approvals": 1}
+        return {
+            **NO_CHECKS,
+            **(attrs["required_status_checks"] or {}),
+            **NO_REVIEWS,
+            **({} if reviews is None else asked | reviews),
+            "allows_bypass": not attrs["enforce_admins"],
+            "blocks_force_push": not attrs["allow_force_pushes"],
+            "blocks_deletion": not attrs["allow_deletions"],
+        }

@@ -1,0 +1,65 @@
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from api.base import Endpoint
+from api.paging import page_of, window_of
+from api.representations.repositories import full_repository, repository_url
+from api.representations.statuses import full_status, simple_status
+from repos.content.revisions import commit_named
+from repos.repositories.models import Role
+from repos.statuses.access import repository_for_statuses
+from repos.statuses.actions import create_status
+from repos.statuses.models import State
+from repos.statuses.queries import combined, latest_statuses
+
+
+class NewStatus(serializers.Serializer[Any]):
+    state = serializers.ChoiceField(
+        State.values, error_messages={"invalid_choice": f"Use one of {', '.join(State.values)}."}
+    )
+    description = serializers.CharField(required=False, allow_blank=True, allow_null=True)
+    target_url = serializers.CharField(required=False, allow_blank=True, allow_null=True)
+
+    def get_fields(self) -> dict[str, Any]:
+        """A serializer has an attribute of its own named `context`."""
+        context = serializers.CharField(required=False, allow_blank=True, allow_null=True)
+        return {**super().get_fields(), "context": context}
+
+
+class StatusList(Endpoint):
+    def get(self, request: Request, owner: str, name: str, ref: str) -> Response:
+        repository = repository_for_statuses(self.caller, owner, name)
+        rows = repository.statuses.filter(sha=commit_named(repository, ref).id)
+        newest_first = rows.select_related("creator").order_by("-pk")
+        return page_of(request, newest_first, lambda status: full_status(repository, status))
+
+
+class Statuses(StatusList):
+    def post(self, request: Request, owner: str, name: str, ref: str) -> Response:
+        repository = repository_for_statuses(self.caller, owner, name, Role.WRITE)
+        given = {field: value for field, value in self.read(NewStatus).items() if value}
+        status = create_status(repository, ref, actor=self.caller.require(), **given)
+        body = full_status(repository, status)
+        return Response(body, status=201, headers={"Location": body["url"]})
+
+
+class CombinedStatus(Endpoint):
+    def get(self, request: Request, owner: str, name: str, ref: str) -> Response:
+        repository = repository_for_statuses(self.caller, owner, name)
+        sha = commit_named(repository, ref).id
+        statuses = latest_statuses(repository, sha)
+        window = window_of(request, len(statuses))
+        commit_url = f"{repository_url(repository)}/commits/{sha}"
+        body = {
+            "state": combined(status.state for status in statuses),
+            "sha": sha,
+            "total_count": len(statuses),
+            "statuses": [simple_status(repository, status) for status in statuses[window.rows]],
+            "repository": full_repository(repository),
+            "commit_url": commit_url,
+            "url": f"{commit_url}/status",
+        }
+        return Response(body, headers=window.headers)

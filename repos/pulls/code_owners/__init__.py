@@ -1,0 +1,1 @@
+"""CODEOWNERS: who must look at a change to which files."""

@@ -1,0 +1,37 @@
+from contextlib import suppress
+
+from forge.accounts.models import Team, User
+from forge.errors import Conflict, Forbidden, Invalid, NotFound
+from forge.outbox.events import event_of
+from forge.outbox.models import Delivery, Queue
+from forge.outbox.registry import consumer
+from repos.issues.events import IssueChanged
+from repos.pulls.code_owners.claims import claims_on
+from repos.pulls.code_owners.people import People
+from repos.pulls.queries import open_pulls
+from repos.pulls.readiness import comparison_of
+from repos.pulls.requirements import is_stale
+from repos.pulls.reviews.requests import request_reviews
+from repos.pulls.reviews.verdicts import verdicts_of
+
+OCCASIONS = ("opened", "reopened", "ready_for_review", "synchronize")
+
+
+@consumer("code-owners", queue=Queue.CORE, on=[IssueChanged.kind])
+def ask_code_owners(delivery: Delivery) -> None:
+    """Whoever has given a verdict that still holds is not asked again, nor is their team."""
+    event = event_of(delivery, IssueChanged)
+    if event.action not in OCCASIONS or "pull" not in event.issue:
+        return
+    pull = open_pulls().filter(pk=event.issue_id, is_draft=False).first()
+    if pull is None or not (names := claims_on(pull.repository, comparison_of(pull)).names):
+        return
+    people = People(pull, names)
+    heard = {review.author_id for review in verdicts_of(pull) if not is_stale(pull, review)}
+    wanted = {name for name, keys in people.user_ids.items() if keys.isdisjoint(heard)}
+    users = User.objects.filter(pk__in=people.behind(wanted - people.team_ids.keys()))
+    teams = Team.objects.filter(pk__in=[people.team_ids[n] for n in wanted & set(people.team_ids)])
+    # One at a time, so that one who cannot be asked does not stop the others.
+    for asked in (*({"users": [user]} for user in users), *({"teams": [team]} for team in teams)):
+        with suppress(Conflict, Forbidden, Invalid, NotFound):
+            request_reviews(pull, actor=pull.issue.author, **asked)
