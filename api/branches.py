@@ -18,7 +18,9 @@ class Branches(Endpoint):
     def get(self, request: Request, owner: str, name: str) -> Response:
         repository = repository_for(self.caller, owner, name)
         rows, rules = branches(repository), list(rules_of(repository))
-        wanted = {"true": True, "false": False}.get(request.query_params.get("protected", "").lower())
+        wanted = {"true": True, "false": False}.get(
+            request.query_params.get("protected", "").lower()
+        )
         if wanted is None:
             return page_of(request, rows, lambda branch: short_branch(repository, branch, rules))
         found = [ref for ref in rows.iterator() if bool(covering(rules, ref.name)) == wanted]

@@ -5,11 +5,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from api.base import Endpoint
+from api.commits import OneCommit
 from api.paging import page_of, window_of
 from api.representations.repositories import full_repository, repository_url
 from api.representations.statuses import full_status, simple_status
 from repos.content.revisions import commit_named
-from repos.repositories.models import Role
+from repos.refs.sources import named_ref
+from repos.repositories.models import Repository, Role
 from repos.statuses.access import repository_for_statuses
 from repos.statuses.actions import create_status
 from repos.statuses.models import State
@@ -29,15 +31,11 @@ class NewStatus(serializers.Serializer[Any]):
         return {**super().get_fields(), "context": context}
 
 
-class StatusList(Endpoint):
+class Statuses(Endpoint):
     def get(self, request: Request, owner: str, name: str, ref: str) -> Response:
         repository = repository_for_statuses(self.caller, owner, name)
-        rows = repository.statuses.filter(sha=commit_named(repository, ref).id)
-        newest_first = rows.select_related("creator").order_by("-pk")
-        return page_of(request, newest_first, lambda status: full_status(repository, status))
+        return _listed(request, repository, commit_named(repository, ref).id)
 
-
-class Statuses(StatusList):
     def post(self, request: Request, owner: str, name: str, ref: str) -> Response:
         repository = repository_for_statuses(self.caller, owner, name, Role.WRITE)
         given = {field: value for field, value in self.read(NewStatus).items() if value}
@@ -46,10 +44,34 @@ class Statuses(StatusList):
         return Response(body, status=201, headers={"Location": body["url"]})
 
 
-class CombinedStatus(Endpoint):
+class OfCommit(Endpoint):
+    """The path may also name the commit of a branch such as fix/status."""
+
+    ending: str
+
     def get(self, request: Request, owner: str, name: str, ref: str) -> Response:
         repository = repository_for_statuses(self.caller, owner, name)
-        sha = commit_named(repository, ref).id
+        if not named_ref(repository, ref) and named_ref(
+            repository, whole := f"{ref}/{self.ending}"
+        ):
+            return OneCommit(caller=self.caller, request=request).get(request, owner, name, whole)
+        return self.answer(request, repository, commit_named(repository, ref).id)
+
+    def answer(self, request: Request, repository: Repository, sha: str) -> Response:
+        raise NotImplementedError
+
+
+class StatusList(OfCommit):
+    ending = "statuses"
+
+    def answer(self, request: Request, repository: Repository, sha: str) -> Response:
+        return _listed(request, repository, sha)
+
+
+class CombinedStatus(OfCommit):
+    ending = "status"
+
+    def answer(self, request: Request, repository: Repository, sha: str) -> Response:
         statuses = latest_statuses(repository, sha)
         window = window_of(request, len(statuses))
         commit_url = f"{repository_url(repository)}/commits/{sha}"
@@ -63,3 +85,8 @@ class CombinedStatus(Endpoint):
             "url": f"{commit_url}/status",
         }
         return Response(body, headers=window.headers)
+
+
+def _listed(request: Request, repository: Repository, sha: str) -> Response:
+    newest_first = repository.statuses.filter(sha=sha).select_related("creator").order_by("-pk")
+    return page_of(request, newest_first, lambda status: full_status(repository, status))

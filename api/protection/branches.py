@@ -6,6 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from api.base import Endpoint
+from api.branches import OneBranch
 from api.protection.schemas import NO_CHECKS, NO_REVIEWS, Checks, Protection, Reviews
 from api.representations.common import JSON
 from api.representations.protection import branch_protection
@@ -45,8 +46,11 @@ class OfBranch(Endpoint):
 
 
 class Whole(OfBranch):
-    def get(self, request: Request, **address: str) -> Response:
-        self.open(**address)
+    def get(self, request: Request, owner: str, name: str, branch: str) -> Response:
+        namesake = f"{branch}/protection"  # It cannot exist beside `branch`.
+        if current_ids(repository_for(self.caller, owner, name), [BRANCHES + namesake]):
+            return OneBranch(caller=self.caller).get(request, owner, name, namesake)
+        self.open(owner, name, branch)
         return Response(self.shown())
 
     def put(self, request: Request, **address: str) -> Response:

@@ -37,7 +37,9 @@ class Rules(Endpoint):
 
     def post(self, request: Request, owner: str, name: str) -> Response:
         repository = repository_for(self.caller, owner, name, Role.ADMIN)
-        body = rule_body(create_rule(repository, actor=self.caller.require(), **self.read(Settings)))
+        body = rule_body(
+            create_rule(repository, actor=self.caller.require(), **self.read(Settings))
+        )
         return Response(body, status=201, headers={"Location": body["url"]})
 
 

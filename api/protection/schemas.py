@@ -27,7 +27,9 @@ class Schema(serializers.Serializer[Any]):
             value = data.get(name)
             # Empty restrictions on pushing mean that only administrators may.
             if any(value.values()) if isinstance(value, dict) and name != "restrictions" else value:
-                raise serializers.ValidationError({name: ["Forge lacks this. Leave it out."]}, "invalid")
+                raise serializers.ValidationError(
+                    {name: ["Forge lacks this. Leave it out."]}, "invalid"
+                )
         return values
 
 

@@ -14,10 +14,16 @@ from repos.repositories.models import Repository
 
 def short_branch(repository: Repository, branch: Ref, rules: Sequence[ProtectionRule] = ()) -> JSON:
     commit = _commit_link(repository, branch.sha)
-    return {"name": branch.short_name, "commit": commit, "protected": bool(covering(rules, branch.name))}
+    return {
+        "name": branch.short_name,
+        "commit": commit,
+        "protected": bool(covering(rules, branch.name)),
+    }
 
 
-def full_branch(repository: Repository, branch: Ref, tip: Commit, rules: Sequence[ProtectionRule] = ()) -> JSON:
+def full_branch(
+    repository: Repository, branch: Ref, tip: Commit, rules: Sequence[ProtectionRule] = ()
+) -> JSON:
     name = quote(branch.short_name)
     url = f"{repository_url(repository)}/branches/{name}"
     return {

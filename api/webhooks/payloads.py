@@ -11,6 +11,7 @@ from api.representations.hooks import hook_body
 from api.webhooks import (
     access_payloads,
     issue_payloads,
+    protection_payloads,
     pull_payloads,
     push_payloads,
     repository_payloads,
@@ -29,6 +30,7 @@ MODULES = (
     issue_payloads,
     pull_payloads,
     review_payloads,
+    protection_payloads,
 )
 
 EVENTS = {name: meaning for module in MODULES for name, meaning in module.EVENTS.items()}

@@ -45,7 +45,9 @@ def _status(repository: Repository, status_id: int) -> JSON | None:
     tips = branches(repository).filter(sha=status.sha)[:MAX_BRANCHES]
     shown = full_commit(repository, commit, Accounts([commit]))
     unsigned = {"verified": False, "reason": "unsigned"}
-    shown["commit"]["verification"] = unsigned | dict.fromkeys(("signature", "payload", "verified_at"))
+    shown["commit"]["verification"] = unsigned | dict.fromkeys(
+        ("signature", "payload", "verified_at")
+    )
     return {
         **status_fields(status),
         "sha": status.sha,

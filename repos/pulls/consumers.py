@@ -7,6 +7,7 @@ from forge.outbox.events import event_of
 from forge.outbox.models import Delivery, Queue
 from forge.outbox.registry import consumer, routine
 from repos.issues.events import IssueChanged
+from repos.pulls.code_owners import consumers as consumers  # It declares one.
 from repos.pulls.following import follow
 from repos.pulls.merging import saga
 from repos.pulls.merging.aftermath import close_linked_issues

@@ -149,5 +149,7 @@ class _Case:
             if able and self._approvers.isdisjoint(people.behind(able)):
                 lacks.append(f"an approval from a code owner of {path}: {' or '.join(able)}")
             elif not self._approvers:  # Its owners have all left, or it is the author's own.
-                lacks.append(f"an approval from any writer, as no code owner of {path} can give one")
+                lacks.append(
+                    f"an approval from any writer, as no code owner of {path} can give one"
+                )
         return lacks

@@ -7,7 +7,7 @@ from repos.repositories.models import Repository, Role
 def repository_for_statuses(
     caller: Caller, owner: str, name: str, needed: Role = Role.READ
 ) -> Repository:
-    """Here the `status` scope stands in for `read` and `write`. The account still needs the role."""
+    """Here the `status` scope stands in for `read` and `write`. The account needs the role."""
     account = Caller(caller.user)
     repository = repository_for(account, owner, name)
     if not caller.has_scope(Scope.STATUS, repository.pk):

@@ -63,7 +63,9 @@ def note_bypasses(repository: Repository, made: Sequence[Update], *, actor: User
 class _Case:
     """Reads each fact once, and only if a rule asks for it."""
 
-    def __init__(self, repository: Repository, changes: Sequence[Update], actor: User | None) -> None:
+    def __init__(
+        self, repository: Repository, changes: Sequence[Update], actor: User | None
+    ) -> None:
         self.repository, self.actor = repository, actor
         rules = list(rules_of(repository))
         self.covered = {c: found for c in changes if (found := covering(rules, c.name))}
