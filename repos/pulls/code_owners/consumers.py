@@ -17,12 +17,14 @@ from repos.pulls.reviews.verdicts import verdicts_of
 OCCASIONS = ("opened", "reopened", "ready_for_review", "synchronize")
 
 
-@consumer("code-owners", queue=Queue.CORE, on=[IssueChanged.kind])
+def _brings_work(event: IssueChanged) -> bool:
+    return event.action in OCCASIONS and "pull" in event.issue
+
+
+@consumer("code-owners", queue=Queue.CORE, on=[IssueChanged.kind], only_if=_brings_work)
 def ask_code_owners(delivery: Delivery) -> None:
     """Whoever has given a verdict that still holds is not asked again, nor is their team."""
     event = event_of(delivery, IssueChanged)
-    if event.action not in OCCASIONS or "pull" not in event.issue:
-        return
     pull = open_pulls().filter(pk=event.issue_id, is_draft=False).first()
     if pull is None or not (names := claims_on(pull.repository, comparison_of(pull)).names):
         return
