@@ -22,8 +22,6 @@ MAX_FILES_FOR_EACH_COMMIT = 1000
 MAX_MESSAGE_LENGTH = 16384
 MOVES_FOR_EACH_READ = 50
 REF_TYPES = {BRANCHES: "branch", TAGS: "tag"}
-# Neither the refs with which a fork begins nor a pull request's own start a build.
-UNTOLD = (Via.FORK, Via.PULL)
 
 EVENTS = {
     "push": "a ref has moved",
@@ -35,7 +33,7 @@ SOURCES = (RefsMoved,)
 
 def payloads_for(occasion: Occasion) -> Iterator[Named]:
     event = occasion.event
-    if isinstance(event, RefsMoved) and event.via not in UNTOLD:
+    if isinstance(event, RefsMoved) and event.via != Via.FORK:  # A fork starts no builds.
         builder = RefPayloads(event, occasion.repository, occasion.actor, occasion.envelope())
         yield from builder.build(with_commits=occasion.with_commits)
 
