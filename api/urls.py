@@ -13,6 +13,7 @@ from api.routes import (
     search,
 )
 
+# `code` takes whatever is left under commits/ and branches/, so those who add to them come first.
 SUBJECTS = (
     people,
     repositories,

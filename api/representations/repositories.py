@@ -2,6 +2,7 @@ from api.representations.common import JSON, api_url, links, node_id, page_url, 
 from api.representations.owners import simple_owner
 from forge.accounts.callers import Caller
 from forge.accounts.models import Owner
+from repos.notifications.watching import watchers_of
 from repos.repositories.access import readable_by, role_of
 from repos.repositories.models import Repository, Role
 
@@ -102,6 +103,7 @@ def seen_by(caller: Caller, repository: Repository) -> JSON:
     readable = readable_by(caller)
     forks = readable.filter(parent=repository).count()
     body = with_permissions(repository, role_of(caller, repository), forks)
+    body["subscribers_count"] = watchers_of(repository).count()
     if repository.owner.kind == Owner.Kind.ORGANIZATION:
         body["organization"] = body["owner"]
     ancestor = repository

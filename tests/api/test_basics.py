@@ -4,6 +4,7 @@ from django.conf import settings
 from forge.accounts.models import Token
 from tests.support import wire
 from tests.support.checks import events
+from tests.support.programs import wait_until
 
 pytestmark = pytest.mark.usefixtures("server")
 
@@ -59,7 +60,8 @@ def test_a_repository_is_made_and_read_back(owner):
     assert (body["full_name"], body["private"]) == (f"{owner.login}/Tools", True)
     assert (body["description"], body["default_branch"]) == ("Größe <b>", "main")
     assert body["clone_url"] == f"{settings.FORGE_URL}/{owner.login}/Tools.git"
-    assert owner.api.get(made.headers["Location"]).json() == body
+    body["subscribers_count"] = 1  # Its maker begins to watch it a moment later.
+    wait_until(lambda: owner.api.get(made.headers["Location"]).json() == body, "the same body")
     assert owner.api.get(f"/repos/{owner.login.upper()}/tools").json() == body
     assert len(events(owner.user.repositories.get(), "repository.created")) == 1
 
