@@ -14,17 +14,17 @@ from api.paging import DEFAULT_PER_PAGE, MAX_PER_PAGE
 from api.representations.git_data import activity
 from repos.git.names import BRANCHES, ZERO_ID
 from repos.refs.activity import find_entry, log_of, stretch_of
-from repos.refs.models import under
+from repos.refs.models import Via, under
 from repos.repositories.access import repository_for
 
 PERIOD_DAYS = {"day": 1, "week": 7, "month": 30, "quarter": 90, "year": 365}
 CREATES, DELETES = Q(old_sha=ZERO_ID), Q(new_sha=ZERO_ID)
 TYPES = {
-    "push": Q(forced=False) & ~CREATES & ~DELETES,
+    "push": Q(forced=False) & ~CREATES & ~DELETES & ~Q(via=Via.MERGE),
     "force_push": Q(forced=True),
     "branch_creation": CREATES,
     "branch_deletion": DELETES,
-    "pr_merge": Q(pk__in=[]),
+    "pr_merge": Q(via=Via.MERGE),
     "merge_queue_merge": Q(pk__in=[]),
 }
 

@@ -9,7 +9,7 @@ from repos.git.names import ZERO_ID
 from repos.git.objects import Commit, Entry, Identity
 from repos.git.tags import Tag
 from repos.git.tree_edits import TreePath, shown
-from repos.refs.models import RefLogEntry
+from repos.refs.models import RefLogEntry, Via
 from repos.repositories.models import Repository
 
 # Forge checks no signatures.
@@ -81,7 +81,7 @@ def tree_entry(repository: Repository, path: TreePath, entry: Entry, size: int) 
 
 
 def activity(entry: RefLogEntry) -> JSON:
-    kind = "force_push" if entry.forced else "push"
+    kind = "pr_merge" if entry.via == Via.MERGE else "force_push" if entry.forced else "push"
     if ZERO_ID in (entry.old_sha, entry.new_sha):
         kind = "branch_creation" if entry.old_sha == ZERO_ID else "branch_deletion"
     return {

@@ -63,6 +63,8 @@ class Row:
     def verb(self) -> str:
         if self.entry.via == Via.RESTORE:
             return "restored"
+        if self.entry.via == Via.MERGE:
+            return "merged a pull request into"
         if not (self.old and self.new):
             return "created" if self.new else "deleted"
         return "overwrote" if self.entry.forced else "updated"

@@ -87,6 +87,12 @@ def gated(gate: Gate) -> Iterator[None]:
         _gate.reset(before)
 
 
+def hurried(seconds: float) -> AbstractContextManager[None]:
+    """Give each git within the block less time, for a page that can do without its answer."""
+    gate = _gate.get()
+    return gated(replace(gate, deadline_seconds=min(seconds, gate.deadline_seconds)))
+
+
 class Child:
     """A running git."""
 

@@ -1,4 +1,4 @@
-"""The templates for new issues that a repository keeps in .github/, in GitHub's formats."""
+"""The templates for new issues and pull requests that a repository keeps in .github/, in GitHub's formats."""
 
 import re
 from collections.abc import Iterator
@@ -16,6 +16,7 @@ from repos.repositories.models import Repository
 
 MAX_TEMPLATES = 50
 MAX_ITEMS = 100  # Of any list. YAML's aliases can repeat a large one endlessly.
+PULL_FOLDERS = (".github", "", "docs")
 FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$\n*", re.DOTALL | re.MULTILINE)
 
 
@@ -45,6 +46,22 @@ def choices_in(repository: Repository) -> Choices:
     return Choices()
 
 
+def pull_template_in(repository: Repository) -> str:
+    for tip in current_ids(repository, [default_ref(repository)]).values():
+        return _read_pull_template(repository, tip)
+    return ""
+
+
+@by_id
+def _read_pull_template(repository: Repository, tip: str) -> str:
+    with reading(repository.git) as reader:
+        for entry in (each for folder in PULL_FOLDERS for each in _entries(reader, tip, folder)):
+            is_named = entry.is_file and entry.name.lower() == b"pull_request_template.md"
+            if is_named and reader.size(entry.id) <= MAX_BODY_LENGTH:
+                return text.decode(reader.read(entry.id)) or ""
+    return ""
+
+
 @by_id
 def _read(repository: Repository, tip: str) -> Choices:
     choices = Choices()
@@ -60,9 +77,13 @@ def _read(repository: Repository, tip: str) -> Choices:
     return choices
 
 
+def _entries(reader: Reader, tip: str, path: str) -> list[Entry]:
+    folder = reader.header(f"{tip}:{path}")
+    return list(reader.tree(folder.id)) if folder and folder.type == "tree" else []
+
+
 def _files(reader: Reader, tip: str) -> Iterator[tuple[Entry, bool]]:
-    folder = reader.header(f"{tip}:.github")
-    for entry in reader.tree(folder.id) if folder and folder.type == "tree" else ():
+    for entry in _entries(reader, tip, ".github"):
         if entry.is_file and entry.name.lower() == b"issue_template.md":
             yield entry, True
         elif entry.is_folder and entry.name.lower() == b"issue_template":

@@ -10,7 +10,7 @@ from repos.issues.models import Comment, Happening, Issue
 from repos.repositories.access import readable_by
 
 
-def for_listing(issues: QuerySet[Issue]) -> QuerySet[Issue]:
+def for_listing(issues: QuerySet[Issue], *, has_pulls: bool = True) -> QuerySet[Issue]:
     """Related rows are fetched for the page alone. A join would be made for every row skipped."""
     return issues.prefetch_related(
         "repository__owner",
@@ -18,6 +18,7 @@ def for_listing(issues: QuerySet[Issue]) -> QuerySet[Issue]:
         "milestone",
         Prefetch("labels", to_attr="listed_labels"),
         Prefetch("assignees", to_attr="listed_assignees"),
+        *(["pull"] if has_pulls else []),
     )
 
 
@@ -31,7 +32,7 @@ def happenings_for(caller: Caller, happenings: QuerySet[Happening]) -> QuerySet[
     return (
         happenings.filter(Q(source_repository=None) | Q(kind="closed") | readable)
         .annotate(visible_source=Case(When(readable, then=True), default=False))
-        .select_related("actor", "assignee", "source_repository__owner", "source_issue")
+        .select_related("actor", "assignee", "source_repository__owner", "source_issue__pull")
         .order_by("created_at", "pk")
     )
 

@@ -1,3 +1,37 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
-urlpatterns: list[URLPattern] = []
+from repos.issues.views.lists import mine
+from repos.pulls.views import buttons, commits, conversation, lists, merging, opening, reviewers
+from repos.repositories.urls import REPOSITORY
+
+PULL = "pull/<int:number>"
+
+pages = [
+    path("pulls", lists.pulls),
+    path("pulls/new", opening.new),
+    path("pull/new/<rest:branch>", opening.from_branch),
+    path(PULL, conversation.pull_page),
+    path(f"{PULL}.diff", commits.as_diff),
+    path(f"{PULL}.patch", commits.as_patches),
+    path(f"{PULL}/commits", commits.commits),
+    path(f"{PULL}/checks", commits.checks),
+    path(f"{PULL}/comments", conversation.comment),
+    path(f"{PULL}/reviewers", reviewers.choose),
+    path(f"{PULL}/dismiss", reviewers.dismiss),
+    path(f"{PULL}/merge-box", merging.box),
+    path(f"{PULL}/merge", merging.merge),
+    path(f"{PULL}/cancel-merge", buttons.cancel_merge),
+    path(f"{PULL}/retry-merge", buttons.retry),
+    path(f"{PULL}/base", buttons.base),
+    path(f"{PULL}/draft", buttons.draft, {"is_draft": True}),
+    path(f"{PULL}/ready", buttons.draft, {"is_draft": False}),
+    path(f"{PULL}/maintainers", buttons.maintainers),
+    path(f"{PULL}/update-branch", buttons.update),
+    path(f"{PULL}/delete-branch", buttons.delete_branch),
+    path(f"{PULL}/revert", buttons.revert),
+]
+
+urlpatterns = [
+    path("pulls", mine, {"of_pulls": True}),
+    path(f"{REPOSITORY}/", include(pages)),
+]

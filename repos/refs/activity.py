@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 
 from repos.git.names import BRANCHES, TAGS, name_problem
-from repos.refs.models import RefLogEntry
+from repos.refs.models import RefLogEntry, Via
 from repos.repositories.models import Repository
 
 
@@ -20,7 +20,7 @@ class Stretch:
 
 
 def log_of(repository: Repository, ref: str = "") -> QuerySet[RefLogEntry]:
-    entries = repository.ref_log.all()
+    entries = repository.ref_log.exclude(via=Via.PULL)
     if not ref:
         return entries
     names = [ref, BRANCHES + ref, TAGS + ref]

@@ -57,6 +57,7 @@ class Push:
             repository = target(report)
             verdicts, changes = self._wait_for_turn(repository)
             if changes:
+                report.offer_pull(repository, changes)
                 return self._receive(repository, verdicts, changes, report)
             self._drain()
             return report.of(verdicts)

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator
 from concurrent.futures import Future, wait
+from urllib.parse import quote
 
 import structlog
+from django.conf import settings
 from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 
 from forge import __version__
 from forge.errors import Conflict, Refusal
 from repos.git import pktline
-from repos.git.names import ZERO_ID
+from repos.git.names import BRANCHES, ZERO_ID
 from repos.git.pktline import FLUSH, Band
+from repos.refs.queries import current_ids, default_ref
 from repos.refs.rules import OWN_NAMESPACES
-from repos.refs.updates import Verdict, Verdicts
+from repos.refs.updates import Update, Verdict, Verdicts
 from repos.repositories.models import Repository
 from repos.smart_http.push_request import PushRequest
 
@@ -43,10 +46,19 @@ class Report:
         self._has_bands = "side-band-64k" in push.capabilities
         self._has_status = "report-status" in push.capabilities
         self._notes: list[str] = []
+        self._if_landed: dict[str, str] = {}
 
     def note(self, text: str) -> None:
         """Add a line that git prints after `remote:`."""
         self._notes.append(text)
+
+    def offer_pull(self, repository: Repository, changes: list[Update]) -> None:
+        """Link to where a lone new branch becomes a pull request, if there is a base for one."""
+        new = [change.name for change in changes if change.creates and change.is_branch]
+        if len(new) == 1 and current_ids(repository, [default_ref(repository)]):
+            branch = new[0].removeprefix(BRANCHES)
+            url = f"{settings.FORGE_URL}/{repository}/pull/new/{quote(branch)}"
+            self._if_landed[new[0]] = f"To open a pull request for {branch}, go to\n  {url}"
 
     def of(self, verdicts: Verdicts) -> HttpResponse:
         if not self._has_status:
@@ -102,7 +114,8 @@ class Report:
         status = status if self._has_status else b""
         if not self._has_bands:
             return status
-        notes = pktline.printable("".join(f"{note}\n" for note in self._notes))
+        offers = [offer for name, offer in self._if_landed.items() if verdicts[name].ok]
+        notes = pktline.printable("".join(f"{note}\n" for note in self._notes + offers))
         return pktline.on_band(Band.PROGRESS, notes) + pktline.on_band(Band.DATA, status) + FLUSH
 
 

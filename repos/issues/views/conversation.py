@@ -1,6 +1,10 @@
-"""An issue's page, and adding to it."""
+"""An issue's page, and adding to it. A pull request's is made of the same parts."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from typing import Any, Protocol
 
 from django.core.paginator import Paginator
 from django.db import transaction
@@ -34,11 +38,22 @@ class ShownPost:
     url: str  # What its edits are sent to.
     can_edit: bool
 
+    @property
+    def created_at(self) -> datetime:
+        return self.post.created_at
+
+
+class Dated(Protocol):
+    @property
+    def created_at(self) -> datetime: ...
+
 
 @require_safe
 @with_rights
 def issue_page(request: HttpRequest, rights: Rights, number: int) -> HttpResponse:
     issue = issue_in(rights.repository, number)
+    if issue.is_pull:
+        return redirect(with_query(request, issue))
     if rights.caller.user:
         visit(rights.caller.user, issue)
     return _show(request, rights, issue, CommentForm())
@@ -47,14 +62,31 @@ def issue_page(request: HttpRequest, rights: Rights, number: int) -> HttpRespons
 @require_POST
 @with_rights
 def comment(request: HttpRequest, rights: Rights, number: int) -> HttpResponse:
-    """A comment, a change of state, or both at once."""
-    issue, actor = issue_in(rights.repository, number), rights.caller.require()
+    issue = issue_in(rights.repository, number)
+    if issue.is_pull:
+        return redirect(f"{issue.get_absolute_url()}/comments", preserve_request=True)
+    return take_comment(request, rights, issue, partial(_show, request, rights, issue))
+
+
+def with_query(request: HttpRequest, issue: Issue) -> str:
+    """Its own page, with the page or the comment that this request asks for."""
+    return f"{issue.get_absolute_url()}?{request.GET.urlencode()}".removesuffix("?")
+
+
+def take_comment(
+    request: HttpRequest,
+    rights: Rights,
+    issue: Issue,
+    show_again: Callable[[CommentForm, int], HttpResponse],
+) -> HttpResponse:
+    """A comment, a change of state, or both at once. `show_again` takes a form and a status."""
+    actor = rights.caller.require()
     reason = next((each for each in Reason if each == request.POST.get("state")), None)
     try:
         (rights.require_state_change if reason else rights.require_comment)(issue)
     except Forbidden as error:  # It may have been locked while they typed.
         (form := CommentForm(request.POST)).add_error(None, error.message)
-        return _show(request, rights, issue, form, status=403)
+        return show_again(form, 403)
     if (form := written(request, rights, CommentForm)).is_valid():
         with errors_on(form), transaction.atomic():
             body, then = form.cleaned_data["body"], issue.get_absolute_url()
@@ -65,12 +97,17 @@ def comment(request: HttpRequest, rights: Rights, number: int) -> HttpResponse:
             elif reason:
                 close_issue(issue, actor=actor, reason=reason)
             return redirect(then)
-    return _show(request, rights, issue, form)
+    return show_again(form, 200)
 
 
-def _show(
-    request: HttpRequest, rights: Rights, issue: Issue, form: CommentForm, status: int = 200
-) -> HttpResponse:
+def conversation(
+    request: HttpRequest,
+    rights: Rights,
+    issue: Issue,
+    form: CommentForm,
+    more: Sequence[Dated] = (),
+) -> dict[str, Any]:
+    """What issues/conversation.html shows. Each of `more` goes on the page that covers its time."""
     timeline, wanted = timeline_of(rights.caller, issue), request.GET.get("comment")
     places = (at for at, (kind, pk) in enumerate(timeline) if kind is Comment and str(pk) == wanted)
     number = request.GET.get("page") or next(places, 0) // ENTRIES_FOR_EACH_PAGE + 1
@@ -81,10 +118,16 @@ def _show(
     shown = {
         post: _shown(rights, issue, post, html) for post, html in zip(posts, texts, strict=True)
     }
-    context = {
+    if more and page.has_next():
+        more = [each for each in more if each.created_at <= entries[-1].created_at]
+    if more and page.has_previous():
+        for last in entries_of(rights.caller, issue, timeline[: page.start_index() - 1][-1:]):
+            more = [each for each in more if each.created_at > last.created_at]
+    rest: list[Dated] = [*(shown[e] if isinstance(e, Comment) else e for e in entries), *more]
+    return {
         "issue": issue,
         "page": page,
-        "entries": [shown[issue], *(shown[e] if isinstance(e, Comment) else e for e in entries)],
+        "entries": [shown[issue], *sorted(rest, key=lambda entry: entry.created_at)],
         "form": form,
         "can_comment": rights.can_comment(issue),
         "can_change_state": rights.can_change_state(issue),
@@ -92,14 +135,20 @@ def _show(
         "lock_reasons": LockReason.values,
         **sidebar(rights, issue.labels.all(), issue.assignees.order_by("login"), issue.milestone),
     }
-    return show(request, rights, "issue", context, status)
+
+
+def _show(
+    request: HttpRequest, rights: Rights, issue: Issue, form: CommentForm, status: int = 200
+) -> HttpResponse:
+    return show(request, rights, "issue", conversation(request, rights, issue, form), status)
 
 
 def _shown(rights: Rights, issue: Issue, post: Issue | Comment, html: SafeString) -> ShownPost:
-    anchor, url = f"issue-{post.pk}", issue.get_absolute_url()
+    home = rights.repository.get_absolute_url()
+    anchor, url = f"issue-{post.pk}", f"{home}/issues/{issue.number}"
     if isinstance(post, Comment):
         anchor = f"issuecomment-{post.pk}"
-        url = f"{rights.repository.get_absolute_url()}/issues/comments/{post.pk}"
+        url = f"{home}/issues/comments/{post.pk}"
     can_edit = rights.can_edit(issue, post)
     return ShownPost(
         post, with_buttons(html, f"tasks-{anchor}") if can_edit else html, anchor, url, can_edit

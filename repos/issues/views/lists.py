@@ -1,4 +1,4 @@
-"""Lists of issues: a repository's, and someone's own."""
+"""Lists of issues or of pull requests: a repository's, and someone's own."""
 
 from typing import Any
 from urllib.parse import urlencode
@@ -34,8 +34,13 @@ SORTS = {
 @require_safe
 @with_rights
 def issues(request: HttpRequest, rights: Rights) -> HttpResponse:
+    return show(request, rights, "list", listing_in(request, rights, of_pulls=False))
+
+
+def listing_in(request: HttpRequest, rights: Rights, *, of_pulls: bool) -> dict[str, Any]:
     repository = rights.repository
-    context = _listing(request, repository.issues.all(), "is:open")
+    open_count = repository.open_pull_count if of_pulls else repository.open_issue_count
+    context = _listing(request, repository.issues.all(), "is:open", of_pulls, open_count)
     terms = context.get("terms", [])
     names = {
         "label": [label.name for label in repository.labels.all()[:MAX_IN_MENU]],
@@ -52,54 +57,69 @@ def issues(request: HttpRequest, rights: Rights) -> HttpResponse:
     if rights.caller.user:
         yours = [(name, _with(terms, qualifier, "@me")) for name, qualifier in YOURS.items()]
         context["menus"] = {"Yours": yours, **context["menus"]}
-    return show(request, rights, "list", context)
+    return context
 
 
 @require_safe
-def mine(request: HttpRequest) -> HttpResponse:
+def mine(request: HttpRequest, of_pulls: bool = False) -> HttpResponse:
     (caller := caller_of(request)).require()
-    context = _listing(request, readable_issues(caller), "is:open involves:@me")
+    context = _listing(request, readable_issues(caller), "is:open involves:@me", of_pulls)
     return render(request, "issues/mine.html", {**context, "show_repository": True})
 
 
 @require_safe
 @with_rights
 def with_label(request: HttpRequest, rights: Rights, label: str) -> HttpResponse:
-    return _go_to(rights, f"label:{quoted(find_label(rights.repository, label).name)}")
+    return _go_to(request, rights, f"label:{quoted(find_label(rights.repository, label).name)}")
 
 
 @require_safe
 @with_rights
 def in_milestone(request: HttpRequest, rights: Rights, number: int) -> HttpResponse:
-    return _go_to(rights, f"milestone:{quoted(find_milestone(rights.repository, number).title)}")
+    return _go_to(
+        request, rights, f"milestone:{quoted(find_milestone(rights.repository, number).title)}"
+    )
 
 
-def _go_to(rights: Rights, term: str) -> HttpResponse:
+def _go_to(request: HttpRequest, rights: Rights, term: str) -> HttpResponse:
     query = urlencode({"q": f"is:open {term}"})
-    return redirect(f"{rights.repository.get_absolute_url()}/issues?{query}")
+    page = "pulls" if request.GET.get("of") == "pulls" else "issues"
+    return redirect(f"{rights.repository.get_absolute_url()}/{page}?{query}")
 
 
-def _listing(request: HttpRequest, rows: QuerySet[Issue], usual: str) -> dict[str, Any]:
+def _listing(
+    request: HttpRequest,
+    rows: QuerySet[Issue],
+    usual: str,
+    of_pulls: bool,
+    open_count: int | None = None,
+) -> dict[str, Any]:
+    """`open_count` is how many of the rows are open, if that is known without counting."""
     caller, query = caller_of(request), request.GET.get("q", usual)
+    rows = rows.filter(is_pull=of_pulls)
+    common = {"query": query, "of_pulls": of_pulls, "noun": "pull request" if of_pulls else "issue"}
     try:
         terms = split_query(query)
         found = filter_issues(rows, query, caller)
     except Invalid as error:
-        return {"query": query, "problem": error.message}
+        return {**common, "problem": error.message}
     states = [
         t
         for t in terms
         if t.qualifier in ("is", "state") and t.typed.lower() in State.values and not t.is_negated
     ]
     rest = [term for term in terms if term not in states]
-    in_any_state = filter_issues(rows, " ".join(map(str, rest)), caller)
-    counts = dict(in_any_state.order_by().values_list("state").annotate(Count("pk")))
+    if open_count is not None and all(term.qualifier == "sort" for term in rest):
+        counts = {"open": open_count, "closed": rows.filter(state=State.CLOSED).count()}
+    else:
+        in_any_state = filter_issues(rows, " ".join(map(str, rest)), caller)
+        counts = dict(in_any_state.order_by().values_list("state").annotate(Count("pk")))
     wanted = {term.typed.lower() for term in states}
-    paginator = Paginator(for_listing(found.defer("body")), PAGE_SIZE)
+    paginator = Paginator(for_listing(found.defer("body"), has_pulls=of_pulls), PAGE_SIZE)
     # The counts of the two tabs already say how many there are.
     vars(paginator)["count"] = sum(n for state, n in counts.items() if wanted <= {state})
     return {
-        "query": query,
+        **common,
         "terms": terms,
         "is_usual": query == usual,
         "page": paginator.get_page(request.GET.get("page")),

@@ -33,7 +33,7 @@ def labels(request: HttpRequest, rights: Rights) -> HttpResponse:
                 create_label(rights.repository, actor=actor, **form.values)
                 return _back(rights, "labels")
     page = page_of(request, rights.repository.labels.all())
-    still_open = rights.repository.issues.filter(state=State.OPEN)
+    still_open = rights.repository.issues.filter(state=State.OPEN, is_pull=False)
     given = Issue.labels.through.objects.filter(issue__in=still_open.values("pk"))
     counts = dict(given.values_list("label").annotate(Count("pk")))
     rows = [(label, counts.get(label.pk, 0)) for label in page]

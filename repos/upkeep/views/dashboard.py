@@ -5,6 +5,9 @@ from django.shortcuts import render
 from forge.accounts.callers import caller_of
 from forge.accounts.models import Organization
 from repos.git.names import ZERO_ID
+from repos.issues.models import Issue
+from repos.issues.queries import for_listing
+from repos.pulls.reviews.requests import waiting_for
 from repos.refs.models import RefLogEntry, Via
 from repos.refs.one_ref import short_name
 from repos.repositories.access import readable_by, shared_with
@@ -14,6 +17,7 @@ from repos.repositories.models import Repository
 PAGE_SIZE = 15
 MAX_MOVES = 10
 MAX_ORGANIZATIONS = 20
+MAX_REVIEWS = 10
 
 
 def dashboard(request: HttpRequest) -> HttpResponse:
@@ -22,7 +26,11 @@ def dashboard(request: HttpRequest) -> HttpResponse:
         return render(request, "repositories/dashboard.html", listing(request, readable_by(caller)))
     theirs = shared_with(caller.user)
     organizations = Organization.objects.filter(members__user=caller.user).order_by("login")
+    waiting = Issue.objects.filter(pk__in=waiting_for(caller).values("pk")).order_by("-updated_at")
+    reviews = list(for_listing(waiting.defer("body"))[: MAX_REVIEWS + 1])
     context = {
+        "reviews": reviews[:MAX_REVIEWS],
+        "has_more_reviews": len(reviews) > MAX_REVIEWS,
         **listing(request, theirs, PAGE_SIZE),
         "organizations": organizations[:MAX_ORGANIZATIONS],
         "activity": _recent_moves(theirs),
@@ -36,7 +44,9 @@ def _recent_moves(repositories: QuerySet[Repository]) -> list[dict[str, object]]
     latest = repositories.order_by(LAST_PUSH.desc()).values_list("pk", "ref_version")
     for pk, version in latest[:MAX_MOVES]:
         ends |= Q(repository=pk, ref_version__gt=version - MAX_MOVES)
-    pushes = RefLogEntry.objects.filter(ends).values("repository", "ref_version")
+    pushes = (
+        RefLogEntry.objects.filter(ends).exclude(via=Via.PULL).values("repository", "ref_version")
+    )
     counted = pushes.annotate(first=Min("pk"), refs=Count("pk")).order_by("-first")
     sizes = dict(counted.values_list("first", "refs")[:MAX_MOVES])
     entries = RefLogEntry.objects.filter(pk__in=sizes).select_related("actor", "repository__owner")
@@ -46,7 +56,9 @@ def _recent_moves(repositories: QuerySet[Repository]) -> list[dict[str, object]]
 def _told(entry: RefLogEntry, refs: int) -> dict[str, object]:
     if entry.via == Via.FORK:
         return {"entry": entry, "verb": "made the fork"}
-    if entry.old_sha == ZERO_ID:
+    if entry.via == Via.MERGE:
+        verb = "merged a pull request into"
+    elif entry.old_sha == ZERO_ID:
         verb = "created"
     elif entry.new_sha == ZERO_ID:
         verb = "deleted"
