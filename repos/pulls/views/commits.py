@@ -13,7 +13,7 @@ from repos.pulls import requirements
 from repos.pulls.models import PullRequest
 from repos.pulls.readiness import comparison_of
 from repos.pulls.views.base import show_pull, with_pull
-from repos.statuses.queries import combined_states, latest_statuses
+from repos.statuses.queries import latest_statuses
 
 COMMITS_FOR_EACH_PAGE = 100
 TEXT = "text/plain; charset=utf-8"
@@ -28,8 +28,7 @@ def commits(request: HttpRequest, rights: Rights, pull: PullRequest) -> HttpResp
     listed = history.listed(repository, found.gained, found.ahead - page.end_index(), len(page))
     context = {
         "page": page,
-        "commits": history.attributed(reversed(listed)),
-        "states": combined_states(repository, [commit.id for commit in listed]),
+        "commits": history.attributed(reversed(listed))
     }
     return show_pull(request, rights, pull, "pulls/commits.html", context)
 
