@@ -7,6 +7,7 @@ import pytest
 from repos.pulls.queries import tip_of
 from repos.pulls.reviews.reviewing import submit_review
 from repos.refs.protection.actions import create_rule
+from repos.repositories.models import Role
 from tests.support.issues import timeline
 from tests.support.pages import links, words
 from tests.support.pulls import open_pull, reread, settled
@@ -68,7 +69,7 @@ def test_only_the_head_that_was_shown_is_merged_and_it_can_be_reverted(work, own
 
 @pytest.mark.once("sqlite")
 def test_the_box_says_what_stands_in_the_way(work, owner, teammate, repository):
-    repository.collaborators.create(user=teammate.user, role=1)
+    repository.collaborators.create(user=teammate.user, role=Role.READ)
     clash = open_pull(owner, repository, work, "clash", {"README.md": "Ours\n"})
     pull = open_pull(owner, repository, work, "calm", is_draft=True)
     work.git("switch", "--quiet", "main")

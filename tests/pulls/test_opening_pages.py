@@ -8,7 +8,7 @@ import pytest
 from repos.git.objects import reading
 from repos.pulls.queries import pull_in
 from repos.repositories.deletion import delete_repository
-from repos.repositories.models import Repository
+from repos.repositories.models import Repository, Role
 from repos.upkeep.forks import fork_repository
 from tests.support.issues import open_issue, timeline
 from tests.support.pages import changed_lines, links, words
@@ -68,7 +68,7 @@ def test_a_new_branch_leads_to_a_form_that_opens_a_pull_request(server, owner, r
 
 @pytest.mark.once("sqlite")
 def test_a_private_fork_shows_nothing_until_it_is_offered(work, owner, teammate, repository):
-    repository.collaborators.create(user=teammate.user, role=1)
+    repository.collaborators.create(user=teammate.user, role=Role.READ)
     fork = fork_repository(repository, teammate.user, "hideout", actor=teammate.user)
     theirs, home = teammate.clone(fork), f"/{repository}"
     theirs.git("switch", "--quiet", "-c", "idea")
