@@ -1,4 +1,4 @@
-"""The templates for new issues and pull requests that a repository keeps in .github/, in GitHub's formats."""
+"""The templates for new issues and pull requests that a repository keeps, in GitHub's formats."""
 
 import re
 from collections.abc import Iterator

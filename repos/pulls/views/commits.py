@@ -54,7 +54,7 @@ def as_patches(request: HttpRequest, rights: Rights, pull: PullRequest) -> HttpR
 
 
 def checks_of(pull: PullRequest) -> dict[str, Any]:
-    """The head's statuses, each with whether it is required, and the required ones that it lacks."""
+    """The head's statuses, each with whether it is required, and the required ones it lacks."""
     statuses = latest_statuses(pull.repository, pull.head_sha)
     names = requirements.required_checks(pull) if pull.is_open else ()
     required, reported = {name.lower(): name for name in names}, {each.key for each in statuses}
