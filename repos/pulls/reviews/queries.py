@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from django.db.models import Prefetch, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from forge.accounts.models import User
 from forge.errors import NotFound
@@ -18,9 +18,13 @@ def visible_comments(user: User | None) -> QuerySet[ReviewComment]:
 
 def visible_threads(pull: PullRequest, user: User | None) -> list[Thread]:
     """Each has its `shown_comments`, oldest first."""
-    comments = Prefetch("comments", visible_comments(user), to_attr="shown_comments")
-    threads = pull.threads.select_related("resolved_by").prefetch_related(comments)
-    return [thread for thread in threads.order_by("pk") if thread.shown_comments]
+    threads = pull.threads.select_related("resolved_by").in_bulk()
+    for thread in threads.values():
+        thread.shown_comments = []
+    for comment in visible_comments(user).filter(thread__in=threads):
+        comment.thread = threads[comment.thread_id]
+        comment.thread.shown_comments.append(comment)
+    return [threads[pk] for pk in sorted(threads) if threads[pk].shown_comments]
 
 
 def thread_in(pull: PullRequest, thread_id: int, user: User | None) -> Thread:
@@ -71,4 +75,4 @@ def submitted_reviews(pull: PullRequest) -> QuerySet[Review]:
 
 
 def pending_review(pull: PullRequest, user: User | None) -> Review | None:
-    return user and pull.reviews.filter(author=user, state=ReviewState.PENDING).first()
+    return pull.reviews.filter(Q(author=user), state=ReviewState.PENDING).first()

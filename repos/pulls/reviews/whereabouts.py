@@ -31,7 +31,7 @@ def whereabouts_now(repository: Repository, threads: Collection[Thread]) -> dict
     for thread in threads:
         by_pull[thread.pull].add(thread)
     tips = current_ids(repository, {BRANCHES + pull.base_branch for pull in by_pull})
-    found = {}
+    found: dict[int, Whereabouts] = {}
     for pull, theirs in by_pull.items():
         base = (pull.is_open and tips.get(BRANCHES + pull.base_branch)) or pull.base_sha
         found |= whereabouts_in(repository, base, pull.head_sha, theirs)
