@@ -107,7 +107,12 @@ def test_the_code_owners_of_the_base_are_asked_and_must_approve(server, owner, t
     set_collaborator(repository, writer.user, Role.WRITE, actor=owner.user)
     owners = f"\ufeff*.md\t{writer.user.email.upper()}\r\n/core/\t@{organization}/Core\r\n"
     work = owner.init(repository)
-    files = {"core/a.py": "a\n", "loose.py": "1\n2\n3\n", "CODEOWNERS": f"* @{writer.login}\n"}
+    files = {
+        "core/a.py": "a\n",
+        "core/b.py": "bb\n",
+        "loose.py": "1\n2\n3\n",
+        "CODEOWNERS": f"* @{writer.login}\n",
+    }
     work.push_commit({".github/CODEOWNERS": owners, **files})
     protect(owner, repository, requires_code_owners=True, allows_bypass=True)
 
@@ -139,7 +144,9 @@ def test_a_status_from_ci_lets_a_waiting_merge_go(owner, repository, work, recei
     token, built = owner.new_token("status"), []
 
     def post(payload, state):
-        url = payload["repository"]["statuses_url"].format(sha=payload["pull_request"]["head"]["sha"])
+        url = payload["repository"]["statuses_url"].format(
+            sha=payload["pull_request"]["head"]["sha"]
+        )
         body = {"state": state, "context": "ci"}
         httpx.post(url, json=body, headers={"Authorization": f"token {token}"}).raise_for_status()
 
