@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.http import HttpResponse
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -49,7 +50,7 @@ class OfCommit(Endpoint):
 
     ending: str
 
-    def get(self, request: Request, owner: str, name: str, ref: str) -> Response:
+    def get(self, request: Request, owner: str, name: str, ref: str) -> HttpResponse:
         repository = repository_for_statuses(self.caller, owner, name)
         if not named_ref(repository, ref) and named_ref(
             repository, whole := f"{ref}/{self.ending}"

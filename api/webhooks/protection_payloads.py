@@ -38,7 +38,7 @@ def payloads_for(occasion: Occasion) -> Iterator[Named]:
 def _status(repository: Repository, status_id: int) -> JSON | None:
     """There is none once the status or its commit has been purged."""
     status = Status.objects.select_related("creator").filter(pk=status_id).first()
-    commit = status and commits_of(repository, [status.sha]).get(status.sha)
+    commit = commits_of(repository, [status.sha]).get(status.sha) if status else None
     if status is None or commit is None:
         return None
     rules = list(rules_of(repository))

@@ -15,6 +15,7 @@ from repos.pulls.reviews.requests import request_reviews
 from repos.pulls.reviews.verdicts import verdicts_of
 
 OCCASIONS = ("opened", "reopened", "ready_for_review", "synchronize")
+REFUSALS = (Conflict, Forbidden, Invalid, NotFound)
 
 
 def _brings_work(event: IssueChanged) -> bool:
@@ -34,6 +35,9 @@ def ask_code_owners(delivery: Delivery) -> None:
     users = User.objects.filter(pk__in=people.behind(wanted - people.team_ids.keys()))
     teams = Team.objects.filter(pk__in=[people.team_ids[n] for n in wanted & set(people.team_ids)])
     # One at a time, so that one who cannot be asked does not stop the others.
-    for asked in (*({"users": [user]} for user in users), *({"teams": [team]} for team in teams)):
-        with suppress(Conflict, Forbidden, Invalid, NotFound):
-            request_reviews(pull, actor=pull.issue.author, **asked)
+    for user in users:
+        with suppress(*REFUSALS):
+            request_reviews(pull, actor=pull.issue.author, users=[user])
+    for team in teams:
+        with suppress(*REFUSALS):
+            request_reviews(pull, actor=pull.issue.author, teams=[team])

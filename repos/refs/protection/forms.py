@@ -39,7 +39,7 @@ class RuleForm(Form):
         required=False,
         choices=[(count, count or "None") for count in range(MAX_APPROVALS + 1)],
         coerce=int,
-        empty_value=0,
+        empty_value=0,  # type: ignore[arg-type]
     )
     dismisses_stale_approvals = forms.BooleanField(
         label="Dismiss stale approvals",
