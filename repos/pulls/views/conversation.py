@@ -1,6 +1,7 @@
 """A pull request's first page: an issue's conversation, with reviews and the merge box."""
 
 from collections import defaultdict
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -70,11 +71,11 @@ def show_conversation(
     status: int = 200,
     merge_form: MergeForm | None = None,
 ) -> HttpResponse:
-    try:
-        threads, lacks_threads = shown_threads(request, rights, pull), False
-    except Unavailable:
-        threads, lacks_threads = [], True
-    with hurried(PATIENCE_SECONDS):
+    with nullcontext() if "wait" in request.GET else hurried(PATIENCE_SECONDS):
+        try:
+            threads, lacks_threads = shown_threads(request, rights, pull), False
+        except Unavailable:
+            threads, lacks_threads = [], True
         reviews = _reviews(rights, pull, threads)
         context = conversation(request, rights, pull.issue, form or CommentForm(), reviews)
         context.update(merge_box(rights, pull, merge_form))
