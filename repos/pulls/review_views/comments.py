@@ -17,17 +17,16 @@ from repos.issues.views.base import ids_in
 from repos.pulls.access import can_change_head
 from repos.pulls.models import PullRequest, ReviewComment, Side
 from repos.pulls.places import Place, place_at
+from repos.pulls.review_views.answers import changed, pending_context, show_thread
 from repos.pulls.review_views.base import (
-    Attempt,
     answer,
     attempt,
-    files_query,
     go_back,
     is_in_place,
     path_in,
     version_named,
 )
-from repos.pulls.review_views.threads import as_shown, excerpt_of, label_of, quoted_lines
+from repos.pulls.review_views.threads import excerpt_of, label_of, quoted_lines
 from repos.pulls.reviews import actions
 from repos.pulls.reviews.access import require_resolve
 from repos.pulls.reviews.queries import (
@@ -53,7 +52,7 @@ def new(request: HttpRequest, rights: Rights, pull: PullRequest) -> HttpResponse
 
     tried = attempt(request, rights, lambda: rights.require_comment(pull.issue), add, CommentForm())
     if made:
-        return _done(request, rights, pull, made[0])
+        return changed(request, rights, pull, made[0])
     context: dict[str, object] = {"form": tried.form}
     try:
         place = _place(request, pull, request.GET.get("first", ""))
@@ -75,7 +74,7 @@ def new(request: HttpRequest, rights: Rights, pull: PullRequest) -> HttpResponse
 @require_safe
 @with_pull
 def thread(request: HttpRequest, rights: Rights, pull: PullRequest, thread_id: int) -> HttpResponse:
-    return _show(request, rights, pull, thread_id)
+    return show_thread(request, rights, pull, thread_id)
 
 
 @with_pull
@@ -88,8 +87,8 @@ def reply(request: HttpRequest, rights: Rights, pull: PullRequest, thread_id: in
 
     tried = attempt(request, rights, lambda: rights.require_comment(pull.issue), add, CommentForm())
     if tried.is_done:
-        return _done(request, rights, pull, found.shown_comments[0])
-    return _show(request, rights, pull, thread_id, tried)
+        return changed(request, rights, pull, found.shown_comments[0])
+    return show_thread(request, rights, pull, thread_id, tried)
 
 
 @require_POST
@@ -100,7 +99,7 @@ def resolve(
     found = thread_in(pull, thread_id, rights.caller.user)
     actor = require_resolve(rights, found)
     actions.set_resolved(found, request.POST.get("resolved") == "true", actor=actor)
-    return _done(request, rights, pull, found.shown_comments[0])
+    return changed(request, rights, pull, found.shown_comments[0])
 
 
 @with_pull
@@ -120,8 +119,8 @@ def edit(request: HttpRequest, rights: Rights, pull: PullRequest, comment_id: in
     blank = CommentForm(initial=vars(comment))
     tried = attempt(request, rights, lambda: rights.require_edit(pull.issue, comment), save, blank)
     if tried.is_done:
-        return _done(request, rights, pull, comment)
-    return _show(request, rights, pull, comment.thread_id, tried, editing=comment)
+        return changed(request, rights, pull, comment)
+    return show_thread(request, rights, pull, comment.thread_id, tried, editing=comment)
 
 
 @require_POST
@@ -133,9 +132,11 @@ def delete(
     actor = rights.require_edit(pull.issue, comment)
     actions.delete_review_comment(comment, actor=actor)
     if left := comments_of(comment.thread, actor):
-        return _done(request, rights, pull, left[0])
+        return changed(request, rights, pull, left[0])
     if is_in_place(request):
-        return show_pull(request, rights, pull, "reviews/in_place.html", _pending(rights, pull))
+        return show_pull(
+            request, rights, pull, "reviews/in_place.html", pending_context(rights, pull)
+        )
     return go_back(request, pull)
 
 
@@ -181,36 +182,3 @@ def _comment_in(rights: Rights, pull: PullRequest, comment_id: int) -> ReviewCom
         raise NotFound
     comment.thread.pull = pull
     return comment
-
-
-def _pending(rights: Rights, pull: PullRequest) -> dict[str, object]:
-    return {"pending": pending_review(pull, rights.caller.user)}
-
-
-def _done(
-    request: HttpRequest, rights: Rights, pull: PullRequest, comment: ReviewComment
-) -> HttpResponse:
-    if is_in_place(request):
-        return _show(request, rights, pull, comment.thread_id)
-    return go_back(request, pull, f"discussion_r{comment.pk}")
-
-
-def _show(
-    request: HttpRequest,
-    rights: Rights,
-    pull: PullRequest,
-    thread_id: int,
-    tried: Attempt | None = None,
-    editing: ReviewComment | None = None,
-) -> HttpResponse:
-    found = thread_in(pull, thread_id, rights.caller.user)
-    [shown] = as_shown(rights, pull, [found], files_query(request))
-    context = {
-        "shown": shown,
-        "with_hunk": "hunk" in request.GET or not is_in_place(request),
-        "thread_form": tried and tried.form,
-        "editing": editing,
-        "suggestion": takes_suggestions(found) and fenced(quoted_lines(found)),
-        **_pending(rights, pull),
-    }
-    return answer(request, rights, pull, "thread", context, tried.status if tried else 200)

@@ -1,0 +1,52 @@
+"""How a thread is sent back, with a form in it or after a change."""
+
+from django.http import HttpRequest, HttpResponse
+
+from repos.issues.access import Rights
+from repos.pulls.models import PullRequest, ReviewComment
+from repos.pulls.review_views.base import (
+    Attempt,
+    answer,
+    files_query,
+    go_back,
+    is_in_place,
+)
+from repos.pulls.review_views.threads import as_shown, quoted_lines
+from repos.pulls.reviews.queries import (
+    pending_review,
+    thread_in,
+)
+from repos.pulls.suggestions import fenced, takes_suggestions
+
+
+def pending_context(rights: Rights, pull: PullRequest) -> dict[str, object]:
+    return {"pending": pending_review(pull, rights.caller.user)}
+
+
+def changed(
+    request: HttpRequest, rights: Rights, pull: PullRequest, comment: ReviewComment
+) -> HttpResponse:
+    if is_in_place(request):
+        return show_thread(request, rights, pull, comment.thread_id)
+    return go_back(request, pull, f"discussion_r{comment.pk}")
+
+
+def show_thread(
+    request: HttpRequest,
+    rights: Rights,
+    pull: PullRequest,
+    thread_id: int,
+    tried: Attempt | None = None,
+    editing: ReviewComment | None = None,
+) -> HttpResponse:
+    found = thread_in(pull, thread_id, rights.caller.user)
+    [shown] = as_shown(rights, pull, [found], files_query(request))
+    context = {
+        "shown": shown,
+        "with_hunk": "hunk" in request.GET or not is_in_place(request),
+        "thread_form": tried and tried.form,
+        "editing": editing,
+        "suggestion": takes_suggestions(found) and fenced(quoted_lines(found)),
+        **pending_context(rights, pull),
+    }
+    return answer(request, rights, pull, "thread", context, tried.status if tried else 200)
