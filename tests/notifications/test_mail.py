@@ -24,6 +24,7 @@ from repos.notifications.consumers import notify
 from repos.notifications.models import Level, Notification
 from repos.notifications.notices import warn_of_tokens
 from repos.notifications.watching import set_watch
+from repos.pulls.actions import set_draft
 from repos.repositories.grants import set_collaborator
 from repos.repositories.models import Role
 from tests.support.mail import MailServer
@@ -31,7 +32,9 @@ from tests.support.notifications import say, settle, settle_mail, threads
 from tests.support.pages import words
 from tests.support.people import PASSWORD, unique
 from tests.support.programs import wait_until
+from tests.support.pulls import merge, settled
 from tests.support.receiver import add_hook
+from tests.support.reviews import at, on_line, pull_for_team, review
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +61,47 @@ def mails(servers, mail_server, monkeypatch):
 def subjects(mails):
     """Python leaves a space before a header that is folded straight after its name."""
     return [mail["Subject"].strip() for mail in mails]
+
+
+def test_each_step_of_a_pull_request_is_told_once(mails, owner, teammate, person):
+    other = person("other")
+    pull = pull_for_team(owner, teammate, other)
+    both = {"reviewers": [teammate.login], "team_reviewers": ["core"]}
+    owner.api.post(at(pull, "/requested_reviewers"), json=both)
+    for is_draft in (True, False):
+        set_draft(pull, is_draft, actor=owner.user)
+    remarks = [on_line(1, text, path="topic.txt") for text in ("One", f"Two, @{owner.login}")]
+    approval = review(teammate, pull, "APPROVE", body="Good", comments=remarks).json()
+    [entry] = threads(owner)
+    assert (entry["subject"]["type"], entry["reason"]) == ("PullRequest", "mention")
+    assert entry["subject"]["url"].endswith(at(pull))
+    assert f"/pull/1#pullrequestreview-{approval['id']}" in owner.pages.get("/notifications").text
+    answer = other.api.post(at(pull, "/comments"), json=remarks[0]).json()
+    merge(owner, pull)
+    commit = settled(pull).merge_commit
+
+    def firsts(person):
+        return [mail.get_content().splitlines()[0].split(" ", 1)[1] for mail in mails(person)]
+
+    ready = "marked this pull request as ready for review."
+    merged = f"merged this pull request into main as {commit[:7]}."
+    approved = "approved this pull request:"
+    assert firsts(teammate) == [
+        "asked you to review this pull request.",
+        ready,
+        "commented:",
+        merged,
+    ]
+    assert firsts(other) == [
+        "asked your team Core to review this pull request.",
+        ready,
+        approved,
+        merged,
+    ]
+    whole, single = mails(owner)
+    assert subjects([whole]) == [f"Re: [{pull.repository}] Add topic (Pull request #1)"]
+    assert all(text in whole.get_content() for text in ("Good", "topic.txt, line 1", "One", "Two"))
+    assert answer["html_url"] in single.get_content()
 
 
 def test_every_mail_of_a_discussion_arrives_when_the_mail_server_returns(

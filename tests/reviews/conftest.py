@@ -1,0 +1,21 @@
+import pytest
+
+from repos.repositories.grants import set_collaborator
+from repos.repositories.models import Role
+from tests.support.pulls import open_pull
+from tests.support.reviews import lines
+
+
+@pytest.fixture
+def pull(work, owner, teammate, repository):
+    """The owner's, which changes lines 3 and 25 of a.txt. The teammate can write."""
+    set_collaborator(repository, teammate.user, Role.WRITE, actor=owner.user)
+    work.push_commit({"a.txt": lines()})
+    return open_pull(owner, repository, work, "topic", {"a.txt": lines(3, 25)})
+
+
+@pytest.fixture
+def reader(person, owner, repository):
+    reader = person("reader")
+    set_collaborator(repository, reader.user, Role.READ, actor=owner.user)
+    return reader
