@@ -23,7 +23,7 @@ class RuleForm(Form):
     pattern = forms.CharField(
         label="Name or pattern",
         widget=forms.TextInput(AS_TYPED),
-        help_text="Such as main, release/* or v[0-9]*. A * stops at a slash, and ** does not.",
+        help_text="Such as main, release/* or v[0-9]*. A * stops at a slash; release/** goes on.",
     )
     blocks_force_push = forms.BooleanField(
         label="Forbid force pushes", required=False, initial=True, help_text="A tag cannot move."
