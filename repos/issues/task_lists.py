@@ -9,7 +9,7 @@ from forge.errors import Invalid
 RENDERED = re.compile(
     r'(<li data-sourcepos="([0-9]{1,6}):([0-9]{1,6})-[0-9:]*">\s*(?:<p>)?)<input ([^<>]*)>'
 )
-WRITTEN = re.compile(r"((?:[-+*]|[0-9]{1,9}[.)])\s+\[)([ xX])\]")
+WRITTEN = re.compile(rb"[ \t]*(?:[-+*]|[0-9]{1,9}[.)])\s[\s>]*\[([ xX])\]")
 
 
 def with_buttons(html: str, form_id: str) -> SafeString:
@@ -26,12 +26,11 @@ def with_buttons(html: str, form_id: str) -> SafeString:
 
 
 def toggled(text: str, place: str) -> str:
-    lines = text.split("\n")
     if match := re.fullmatch("([1-9][0-9]{0,5}):([1-9][0-9]{0,5})", place):
         row, column = int(match[1]) - 1, int(match[2]) - 1
-        # Only list markers, quote marks and spaces can stand before the column.
-        if row < len(lines) and (box := WRITTEN.search(lines[row], column)):
-            tick = "x" if box[2] == " " else " "
-            lines[row] = lines[row][: box.start(2)] + tick + lines[row][box.end(2) :]
-            return "\n".join(lines)
+        data = text.encode()  # The parser counts columns in bytes.
+        start = sum(len(line) + 1 for line in data.split(b"\n")[:row]) + column
+        if box := WRITTEN.match(data, start):
+            tick = b"x" if box[1] == b" " else b" "
+            return (data[: box.start(1)] + tick + data[box.end(1) :]).decode()
     raise Invalid("task", "There is no task there any more. Reload the page.")

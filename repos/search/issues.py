@@ -3,16 +3,15 @@
 from django.db.models import Q, QuerySet
 
 from forge.accounts.callers import Caller
+from repos.issues.access import readable_issues
 from repos.issues.filters import filter_issues
 from repos.issues.models import Comment, Issue
-from repos.repositories.access import readable_by
 from repos.search.terms import clean_query
 from repos.search.trigrams import COMMENTS, ISSUES
 
 
 def find_issues(text: str, caller: Caller) -> QuerySet[Issue]:
-    readable = Issue.objects.filter(repository__in=readable_by(caller))
-    return filter_issues(readable, clean_query(text), caller)
+    return filter_issues(readable_issues(caller), clean_query(text), caller)
 
 
 def issues_holding(word: str) -> Q:

@@ -104,6 +104,13 @@ def test_a_box_of_a_task_list_is_ticked_where_it_stands(owner, stranger, public)
     assert issue.body == "```\n- [ ] code\n```\n> 1. [ ] é\n>    - [x] nested\n\n* [x] a\n\n* [ ] b"
     assert 'name="task"' not in timeline(stranger.pages, issue)
 
+    pasted = open_issue(owner, public, body="\ufeff- [ ] a - [ ] b\n-\n  [ ] c")
+    boxes = re.findall(r'name="task" value="([\d:]+)"', timeline(owner.pages, pasted))
+    for version, box in enumerate(boxes, start=1):
+        send(owner, pasted, "tick", task=box, version=version)
+    pasted.refresh_from_db()
+    assert pasted.body == "\ufeff- [x] a - [ ] b\n-\n  [x] c"
+
 
 def test_two_people_who_triage_at_once_undo_nothing_of_each_others(
     owner, teammate, stranger, repository

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from urllib.parse import quote
-
-from django.db.models import QuerySet
 
 from forge.database import release_connection
 from repos.content import text as texts
 from repos.git.objects import reading
+from repos.repositories.models import Repository
 from repos.search.hits import in_order
 from repos.search.models import IndexedFile
 from repos.search.terms import fold
@@ -48,14 +48,14 @@ class FoundFile:
         index = self.row.repository.code_index
         return self.row.commit if index.target else index.commit
 
-    @property
+    @cached_property
     def url(self) -> str:
         return f"{self.row.repository.get_absolute_url()}/blob/{self.commit}/{self.quoted_path}"
 
 
 def found_files(ids: Sequence[int], words: list[str]) -> list[FoundFile]:
     """With no words, no file is read."""
-    rows = in_order(_files(), ids)
+    rows = _rows(ids)
     if not words:
         return [FoundFile(row, [], 0) for row in rows]
     pattern = re.compile("|".join(map(re.escape, sorted(words, key=len, reverse=True))))
@@ -70,16 +70,22 @@ def found_files(ids: Sequence[int], words: list[str]) -> list[FoundFile]:
     return found
 
 
-def _files() -> QuerySet[IndexedFile]:
-    related = ("repository__owner__user", "repository__code_index")
-    return IndexedFile.objects.exclude(blob="").select_related(*related)
+def _rows(ids: Sequence[int]) -> list[IndexedFile]:
+    """A join would build the same repository and owner again for each file."""
+    rows = in_order(IndexedFile.objects.exclude(blob=""), ids)
+    indexed = Repository.objects.select_related("owner", "code_index").exclude(code_index=None)
+    homes = indexed.in_bulk({row.repository_id for row in rows})
+    rows = [row for row in rows if row.repository_id in homes]
+    for row in rows:
+        row.repository = homes[row.repository_id]
+    return rows
 
 
 def _excerpted(row: IndexedFile, text: str, pattern: re.Pattern[str]) -> FoundFile:
-    lines = text.removesuffix("\n").split("\n")
     matching = list(_matching_lines(fold(text), pattern))
     near = range(-CONTEXT_LINES, CONTEXT_LINES + 1)
     shown = {at + step for at in matching[:SHOWN_MATCHES] for step in near}
+    lines = text.removesuffix("\n").split("\n", max(shown, default=0) + 1)
     excerpts: list[list[Line]] = []
     for at in sorted(at for at in shown if 0 <= at < len(lines)):
         if not excerpts or excerpts[-1][-1].number != at:

@@ -6,11 +6,13 @@ from typing import Any
 
 from django.db import connection
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.models import F, Lookup, Q
+from django.db.models import F, Lookup, Q, QuerySet
+from django.db.models.expressions import RawSQL
 from django.db.models.sql.compiler import SQLCompiler
 
 from forge.accounts.callers import Caller
 from forge.errors import Invalid
+from repos.repositories.models import Repository
 from repos.search.code.indexing import behind
 from repos.search.code.languages import written_in
 from repos.search.hits import Hits, hits_of
@@ -52,19 +54,25 @@ def find_code(text: str, caller: Caller) -> FoundCode:
             "A search of all code needs a word of three characters or more. "
             "For a shorter one, add repo:OWNER/NAME.",
         )
-    repositories = repositories_in(query, caller)
+    scope = _ids_of(repositories_in(query, caller))
+    repositories = Repository.objects.filter(pk__in=scope)
     files = IndexedFile.objects.filter(query.condition(meanings)).exclude(blob="")
-    pieces = Piece.objects.filter(repository__in=repositories)
+    pieces = Piece.objects.filter(repository__in=scope)
     for word in words:
         files = files.filter(pk__in=pieces.filter(pieces_holding(word)).values("file"))
     if not words:
-        files = files.filter(repository__in=repositories)
+        files = files.filter(repository__in=scope)
     return FoundCode(
         hits_of(files.order_by("repository", "path")),
         words,
         is_behind=behind(repositories).exists(),
         is_cut_short=repositories.filter(code_index__is_cut_short=True).exists(),
     )
+
+
+def _ids_of(repositories: QuerySet[Repository]) -> RawSQL:
+    """Writing the SQL of who may read what costs more than running it, so it is written once."""
+    return RawSQL(*repositories.values("pk").query.sql_with_params())
 
 
 def _at_path(value: str) -> Q:

@@ -1,6 +1,7 @@
 """A found file's excerpts as HTML: in colour, with each match marked."""
 
 import re
+from functools import lru_cache
 from html import escape, unescape
 
 from django.utils.safestring import SafeString, mark_safe
@@ -13,16 +14,23 @@ SPAN_TAG = re.compile(r"(<[^>]*>)")
 
 def tables_of(file: FoundFile, budget: highlighting.Budget) -> list[SafeString]:
     """Each excerpt is coloured by itself, since a page of whole files would take seconds."""
-    lexer, url, tables = highlighting.lexer_named(file.row.language), escape(file.url), []
+    url, tables = escape(file.url), []
     for lines in file.excerpts:
         text = "".join(f"{line.text}\n" for line in lines)
+        coloured = _coloured(text, "" if budget.is_spent else file.row.language)
         rows = "".join(
             f'<tr><td class="number"><a href="{url}#L{line.number}">{line.number}</a></td>'
-            f'<td class="code">{_marked(html, line)}</td></tr>'
-            for line, html in zip(lines, highlighting.lines_of(text, lexer, budget), strict=True)
+            f'<td class="code">{_marked(html, line) if line.marks else html}</td></tr>'
+            for line, html in zip(lines, coloured, strict=True)
         )
         tables.append(mark_safe(f'<table class="source folding">{rows}</table>'))
     return tables
+
+
+@lru_cache(1024)
+def _coloured(text: str, language: str) -> list[str]:
+    """Colour is the dearest part of the page, and a refined search shows many lines again."""
+    return highlighting.lines_of(text, highlighting.lexer_named(language))
 
 
 def _marked(html: str, line: Line) -> str:
