@@ -20,7 +20,7 @@ PULL = "pull__issue__repository__owner"
 
 @admin.register(Review)
 class ReviewAdmin(ModeratingAdmin[Review]):
-    list_display = ["__str__", "state", "commit_id", "submitted_at"]
+    list_display = ["__str__", "state", "submitted_at"]
     list_filter = ["state", "is_single_comment"]
     list_select_related = [PULL, "author"]
     search_fields = ["body", "author__login", *BY_PULL]
