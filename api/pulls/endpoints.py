@@ -16,7 +16,6 @@ from forge.accounts.models import User
 from repos.git import diffs
 from repos.issues.actions import close_issue, edit_issue, reopen_issue, require_version
 from repos.issues.models import Reason, State
-from repos.issues.texts import clean_body, clean_line
 from repos.pulls import actions
 from repos.pulls.changes import lock
 from repos.pulls.models import PullRequest
@@ -44,13 +43,6 @@ class Changes(serializers.Serializer[Any]):
     draft = serializers.BooleanField(default=None, allow_null=True)
     maintainer_can_modify = serializers.BooleanField(default=None, allow_null=True)
     version = serializers.IntegerField(default=None, allow_null=True)
-
-    def validate_title(self, title: str) -> str:
-        """The texts are judged first, since a new base cannot share their transaction."""
-        return clean_line("title", title)
-
-    def validate_body(self, body: str) -> str:
-        return clean_body(body)
 
 
 class Pulls(PullList):
@@ -87,14 +79,15 @@ class OnePull(PullsEndpoint):
         pull = self.current_pull(owner, name, number)
         actor, data = self.rights_to(pull).require_edit(pull.issue, pull.issue), self.read(Changes)
         require_version(pull.issue, data["version"])
-        if data["base"]:
-            actions.change_base(pull, data["base"], actor=actor)
-        self._change(pull, data, actor)
+        base = actions.new_base(pull, data["base"]) if data["base"] else None
+        self._change(pull, data, base, actor)
         catch_up(pull := pull_in(pull.repository, number))  # It may have been reopened.
         return Response(self.in_full(pull))
 
     @transaction.atomic
-    def _change(self, pull: PullRequest, data: dict[str, Any], actor: User) -> None:
+    def _change(
+        self, pull: PullRequest, data: dict[str, Any], base: str | None, actor: User
+    ) -> None:
         """A client may send back what it has read, which changes nothing."""
         lock(pull)
         rights, issue = self.rights_to(pull), pull.issue
@@ -102,6 +95,8 @@ class OnePull(PullsEndpoint):
         edit_issue(issue, actor=actor, version=data["version"], **texts)
         if data["state"] == State.OPEN and issue.is_closed:
             reopen_issue(issue, actor=rights.require_state_change(issue))
+        if base:
+            actions.retarget(pull, base, actor=actor)
         if data["draft"] not in (None, pull.is_draft):
             actions.set_draft(pull, data["draft"], actor=actor)
         if data["maintainer_can_modify"] not in (None, pull.maintainer_can_modify):

@@ -15,6 +15,7 @@ from repos.pulls.merging.requests import request_merge, retry_merge, wait_for_co
 from repos.pulls.merging.waiting import cancel_auto_merge, enable_auto_merge
 from repos.pulls.models import Merge, Method, PullRequest
 from repos.pulls.queries import head_home
+from repos.pulls.versions import catch_up
 from repos.repositories.access import role_of
 from repos.repositories.models import Role
 
@@ -73,7 +74,9 @@ class Merging(MergesEndpoint):
 class AutoMerging(MergesEndpoint):
     def put(self, request: Request, owner: str, name: str, number: int) -> Response:
         pull = self.pull_at(owner, name, number, Role.WRITE)
-        enable_auto_merge(pull, **self.order(pull, self.read(Order)))
+        order = self.order(pull, self.read(Order))
+        catch_up(pull)
+        enable_auto_merge(pull, **order)
         return Response(status=204)
 
     def delete(self, request: Request, owner: str, name: str, number: int) -> Response:

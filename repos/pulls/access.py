@@ -21,6 +21,8 @@ def can_change_head(caller: Caller, pull: PullRequest) -> bool:
         return False
     if role_of(caller, home) >= Role.WRITE:
         return True
+    if home.pk == pull.repository.parent_id:  # Anyone can make a fork, and be its writer.
+        return False
     is_maintainer = role_of(caller, pull.repository) >= Role.WRITE
     return pull.maintainer_can_modify and is_maintainer and can_write(pull.issue.author, home)
 

@@ -11,14 +11,14 @@ from forge.accounts.models import User
 from forge.database import release_connection
 from forge.errors import Forbidden, Invalid
 from repos.content import history
-from repos.git.names import BRANCHES
+from repos.git.names import BRANCHES, ZERO_ID
 from repos.issues.actions import before_reopening, start_issue
 from repos.issues.changes import announce, touch
 from repos.issues.mentions import note_references
 from repos.issues.models import Issue
 from repos.pulls.changes import lock_open, lock_repositories
 from repos.pulls.models import PullRequest
-from repos.pulls.queries import live_head, open_pulls, tip_of
+from repos.pulls.queries import head_home, live_head, open_pulls, tip_of
 from repos.pulls.versions import brought_in, catch_up, record_version
 from repos.repositories.access import readable_by, role_of
 from repos.repositories.models import Repository, Role
@@ -92,9 +92,16 @@ def open_pull(
 
 
 def change_base(pull: PullRequest, base: str, *, actor: User) -> None:
-    if (base := base.strip().removeprefix(BRANCHES)) != pull.base_branch:
-        _check_base(pull.repository, pull, base)
-        retarget(pull, base, actor=actor)
+    if wanted := new_base(pull, base):
+        retarget(pull, wanted, actor=actor)
+
+
+def new_base(pull: PullRequest, base: str) -> str | None:
+    """Return the branch for `retarget`, or None if it is the base already. This starts git."""
+    if (base := base.strip().removeprefix(BRANCHES)) == pull.base_branch:
+        return None
+    _check_base(pull.repository, pull, base)
+    return base
 
 
 @transaction.atomic
@@ -146,6 +153,15 @@ def _check_reopening(issue: Issue) -> None:
         raise Invalid("state", "A merged pull request cannot be reopened.")
     if live_head(pull) is None or tip_of(issue.repository, pull.base_branch) is None:
         raise Invalid("state", "One of its branches is gone. Restore that from the activity first.")
+    home = head_home(pull)
+    if home and home.is_private and not issue.repository.is_private:
+        since = home.ref_log.filter(
+            name=BRANCHES + pull.head_branch, ref_version__gt=pull.head_ref_version
+        )
+        if since.exclude(new_sha__in=(ZERO_ID, pull.head_sha)).exists():
+            raise Invalid(
+                "state", "Reopening would publish commits of a private fork. Open a new one."
+            )
     _require_only_one(issue.repository, pull, pull.base_branch)
 
 

@@ -2,7 +2,7 @@
 
 from forge.accounts.models import User
 from forge.database import release_connection
-from forge.errors import Conflict, Invalid
+from forge.errors import Conflict, Forbidden, Invalid
 from repos.content.commits import identity_of
 from repos.content.revisions import commit_named
 from repos.git import merges
@@ -29,6 +29,8 @@ def update_branch(pull: PullRequest, *, actor: User, via: Via, sha: str | None =
     home, found, head = head_home(pull), comparison_of(pull), pull.head_sha
     if home is None or (sha and sha != head):
         raise HeadMoved
+    if pull.repository.is_private and not home.is_private:
+        raise Forbidden(f"This would publish private commits, as {home} is public.")
     if not found.behind or found.merge_base is None:
         raise Invalid("base", f"{pull.base_branch} has no new commits that could be merged in.")
     message, known = (
@@ -52,7 +54,8 @@ def revert_pull(pull: PullRequest, *, actor: User, via: Via) -> PullRequest:
     repository, issue = pull.repository, pull.issue
     if not pull.merged_at or (tip := tip_of(repository, pull.base_branch)) is None:
         raise Conflict("Only what is merged, into a branch that is still there, can be reverted.")
-    name = f"revert-{issue.number}-{pull.head_branch.replace('/', '-')[:MAX_NAME_FROM_BRANCH].rstrip('.')}"
+    stem = pull.head_branch.replace("/", "-")[:MAX_NAME_FROM_BRANCH].rstrip(".")
+    name = f"revert-{issue.number}-{stem}"
     if tip_of(repository, name):
         raise Conflict(f"The branch {name} already exists. Use it, or delete it first.")
     title, body = f'Revert "{issue.title[:240]}"', f"Reverts #{issue.number}"

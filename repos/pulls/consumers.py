@@ -1,8 +1,6 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from django.db.models import Q
-
 from forge.outbox.events import event_of
 from forge.outbox.models import Delivery, Queue
 from forge.outbox.registry import consumer, routine
@@ -20,7 +18,7 @@ from repos.refs.events import RefsMoved
 from repos.repositories.events import CollaboratorChanged, RepositoryEvent
 from repos.repositories.models import Repository
 
-# What may let a waiting merge go, besides a push and a change of its own pull request.
+# What may let a waiting merge go, besides a change of its own pull request, such as a push.
 UNBLOCKING = ["status.created", "protection.changed", "review.changed", CollaboratorChanged.kind]
 
 
@@ -50,8 +48,6 @@ def follow_push(delivery: Delivery) -> None:
     event = event_of(delivery, RefsMoved)
     if repository := Repository.objects.filter(pk=event.repository_id, deleted_at=None).first():
         follow(repository, event)
-        theirs = Q(pull__issue__repository=repository) | Q(pull__head_repository=repository)
-        reconsider(AutoMerge.objects.filter(theirs))
 
 
 @consumer(
@@ -78,7 +74,7 @@ def let_merges_go(delivery: Delivery) -> None:
 
 @routine(every=timedelta(minutes=1))
 def look_at_waiting_merges() -> Iterator[None]:
-    """A change of a team or a suspension is no event of the repository's."""
+    """For what no consumer brings here: a change of a team, a suspension, a move of the base."""
     for key in AutoMerge.objects.values_list("pk", flat=True):
         reconsider(AutoMerge.objects.filter(pk=key))
         yield

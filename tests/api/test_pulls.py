@@ -185,5 +185,6 @@ def test_the_admin_panel_lists_failed_merges_and_retries_them(
     failed = "/admin/pulls/merge/?state__exact=MERGE_FAILED"
     assert "The disk is full." in administrator.pages.get(failed).text
     administrator.pages.submit(failed, {"action": "retry", "_selected_action": merge.pk})
+    settled(pull)
     merge.refresh_from_db()
-    assert (merge.state, merge.error) == (MergeState.INDEXING, "")
+    assert (merge.state, merge.error) == (MergeState.MERGED, "")

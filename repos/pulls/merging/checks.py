@@ -56,4 +56,8 @@ def why_to_cancel(waiting: AutoMerge, pull: PullRequest) -> str | None:
         )
         if push := since.exclude(actor=waiting.requester).select_related("actor").first():
             return f"{push.actor} pushed to it"
+    else:  # The log has gone with the fork, but a push that can still land has left a version.
+        later = pull.versions.filter(created_at__gt=waiting.created_at)
+        if version := later.exclude(pusher=waiting.requester).select_related("pusher").first():
+            return f"{version.pusher} pushed to it"
     return None

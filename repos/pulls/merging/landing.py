@@ -26,7 +26,7 @@ from repos.pulls.readiness import Readiness, comparison_of, readiness_of
 from repos.pulls.versions import count_bytes
 from repos.refs.actions import move_refs
 from repos.refs.files import sync_files
-from repos.refs.models import Via
+from repos.refs.models import RefLogEntry, Via
 from repos.refs.updates import Update
 
 MAX_MOVES_TO_SEARCH = 200
@@ -88,15 +88,27 @@ def notice_if_merged_by_hand(pull: PullRequest) -> bool:
     found = next((each for each in recent if each.old_sha not in has_head), None)
     if found is None or found.new_sha not in has_head or recent[0].new_sha not in has_head:
         return False
-    # A branch that is reset to someone else's commit of the base has had nothing merged.
-    last = pull.versions.latest("number")
-    if last.is_forced and last.created_at > found.created_at and last.pusher != found.actor:
+    if _was_only_reset(pull, found):
         return False
     with transaction.atomic():
         lock(pull)
         if pull.is_open and {pull.head_sha, live_head(pull) or head} == {head}:
             _mark_merged(pull, found.old_sha, found.new_sha, found.actor)
     return pull.merged_at is not None
+
+
+def _was_only_reset(pull: PullRequest, arrival: RefLogEntry) -> bool:
+    """A branch that is moved to a commit which its base already has, has had nothing merged.
+
+    But someone who merges by hand may push the base first, and the rebased branch afterwards.
+    """
+    last = pull.versions.latest("number")
+    pushes = RefLogEntry.objects.filter(
+        repository=pull.head_repository_id, name=BRANCHES + pull.head_branch, new_sha=pull.head_sha
+    )
+    pushed = pushes.order_by("ref_version").first() or last  # A version is made a little later.
+    is_own = arrival.via != Via.MERGE and arrival.actor_id == last.pusher_id
+    return pushed.created_at > arrival.created_at and not is_own
 
 
 def _build(shop: Workshop, merge: Merge, readiness: Readiness) -> str:

@@ -14,7 +14,7 @@ from forge.outbox.models import Delivery
 from repos.issues.texts import clean_body, clean_line
 from repos.pulls.changes import lock
 from repos.pulls.merging.checks import check
-from repos.pulls.merging.events import MergeRequested, aggregate_of_merge
+from repos.pulls.merging.events import MergeNotified, MergeRequested, aggregate_of_merge
 from repos.pulls.merging.states import BEFORE_COMMIT, Blocked, HeadMoved, Overtaken, move, reject
 from repos.pulls.models import Merge, MergeState, Method, PullRequest
 from repos.pulls.readiness import readiness_of
@@ -54,7 +54,8 @@ def request_merge(
     with transaction.atomic():
         lock(pull)
         # VALIDATING looks whether someone has merged it by hand, which is no reason to refuse.
-        if readiness.comparison.ahead or not pull.is_open or merge.head_sha != pull.head_sha:
+        may_be_merged = pull.is_open and not readiness.comparison.ahead
+        if is_automatic or not may_be_merged or merge.head_sha != pull.head_sha:
             check(merge, readiness)
         if earlier := pull.merges.exclude(state=MergeState.REJECTED).first():
             _give_way(earlier)
@@ -91,8 +92,9 @@ def retry_merge(merge: Merge) -> None:
     with suppress(Overtaken):
         move(merge, MergeState.VALIDATING if merge.step in BEFORE_COMMIT else merge.step)
     unfinished = Delivery.objects.filter(state__in=(Delivery.State.PENDING, Delivery.State.PARKED))
-    for key in retention.lines_for(aggregate_of_merge(merge.pk)).values_list("pk", flat=True):
-        lines.retry(key, unfinished)
+    keys = retention.lines_for(aggregate_of_merge(merge.pk)).values_list("pk", flat=True)
+    if not sum(lines.retry(key, unfinished) for key in keys):  # It was skipped, or tidied away.
+        publish((MergeNotified if merge.step == MergeState.INDEXING else MergeRequested)(merge.pk))
 
 
 def _give_way(earlier: Merge) -> None:

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from forge.accounts.models import User
 from forge.errors import Forbidden, NotFound
@@ -62,14 +62,15 @@ def cancel_auto_merge(pull: PullRequest, *, actor: User, reason: str = "") -> No
 
 def reconsider(waiting_merges: QuerySet[AutoMerge]) -> None:
     """Start each that may go, and cancel each that must not."""
-    for waiting in waiting_merges.select_related("requester").order_by("created_at"):
+    live = waiting_merges.filter(
+        pull__issue__repository__deleted_at=None, pull__issue__repository__archived_at=None
+    )
+    for waiting in live.select_related("requester").order_by("created_at"):
         pull = pulls().get(pk=waiting.pk)
         with suppress(Blocked, HeadMoved, Forbidden, NotFound):
             if reason := why_to_cancel(waiting, pull):
                 cancel_auto_merge(pull, actor=waiting.requester, reason=reason)
-            elif not pull.merges.exclude(
-                state=MergeState.REJECTED
-            ).exists() and requirements.checks_pass(pull):
+            elif not _is_under_way(waiting, pull) and requirements.checks_pass(pull):
                 request_merge(
                     pull,
                     actor=waiting.requester,
@@ -79,3 +80,10 @@ def reconsider(waiting_merges: QuerySet[AutoMerge]) -> None:
                     deletes_branch=waiting.deletes_branch,
                     is_automatic=True,
                 )
+
+
+def _is_under_way(waiting: AutoMerge, pull: PullRequest) -> bool:
+    """A failed try of this order waits for its retry. An earlier order's, or head's, gives way."""
+    is_outdated = Q(created_at__lt=waiting.created_at) | ~Q(head_sha=pull.head_sha)
+    gives_way = Q(state=MergeState.MERGE_FAILED) & is_outdated
+    return pull.merges.exclude(Q(state=MergeState.REJECTED) | gives_way).exists()
