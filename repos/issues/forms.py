@@ -37,3 +37,7 @@ class MilestoneForm(Form):
         label="Due on", required=False, widget=forms.DateInput({"type": "date"}, "%Y-%m-%d")
     )
     description = forms.CharField(required=False, widget=forms.Textarea({"rows": 4}))
+
+
+class MilestoneEditForm(MilestoneForm):
+    seen = forms.DateTimeField(required=False, widget=forms.HiddenInput)

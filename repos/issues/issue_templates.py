@@ -71,7 +71,9 @@ def _read(repository: Repository, tip: str) -> Choices:
             try:
                 if reader.size(entry.id) > MAX_BODY_LENGTH:
                     raise ValueError(f"it is over {MAX_BODY_LENGTH:,} bytes")
-                _add(choices, name, text.decode(reader.read(entry.id)) or "", is_default)
+                if (content := text.decode(reader.read(entry.id))) is None:
+                    raise ValueError("it holds a NUL character, and so is not text")
+                _add(choices, name, content, is_default)
             except (ValueError, RecursionError, yaml.YAMLError) as error:
                 choices.problems.append(f"{name} cannot be read: {' '.join(str(error).split())}")
     return choices

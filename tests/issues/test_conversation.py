@@ -225,3 +225,32 @@ def test_labels_and_milestones_are_made_edited_and_deleted(owner, stranger, publ
     post("milestone/1/edit", delete="")
     post(f"label/{label.pk}/edit", delete="")
     assert (public.labels.count(), public.milestones.count(), public.issues.count()) == (5, 0, 2)
+
+
+def test_a_milestone_edited_meanwhile_is_not_overwritten(owner, public):
+    milestone = create_milestone(public, actor=owner.user, title="1.0")
+    url = f"{milestone.get_absolute_url()}/edit"
+
+    def save(page, description):
+        seen = re.search(r'name="seen" value="(.*?)"', page.text)[1]
+        return owner.pages.submit(url, {"title": "1.0", "description": description, "seen": seen})
+
+    page = owner.pages.get(url)
+    assert save(page, "Quicker").status_code == 302
+    refused = save(page, "Slower")
+    assert refused.status_code == 409
+    assert re.search("Quicker.*Slower", refused.text, re.S)
+    assert public.milestones.get().description == "Quicker"
+    save(refused, "Both")
+    assert public.milestones.get().description == "Both"
+
+
+def test_an_edit_that_a_lock_refuses_keeps_its_text(owner, stranger, public):
+    issue = open_issue(stranger, public)
+    send(owner, issue, "lock")
+
+    refused = send(stranger, issue, "edit", title="A fault", body="Long in the writing", version=1)
+
+    assert refused.status_code == 403
+    assert re.search("is locked.*Long in the writing", refused.text, re.S)
+    assert public.issues.get().body == ""

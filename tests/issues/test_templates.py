@@ -35,6 +35,7 @@ def test_templates_are_offered_however_they_were_saved(server, owner, stranger):
         "form.yml": FORM,
         "config.yml": CONFIG,
         "broken.yml": "name: [",
+        "binary.md": f"{BUG}\0",
     }
     owner.init(repository).push_commit(
         {f".github/ISSUE_TEMPLATE/{name}": text for name, text in files.items()}
@@ -52,6 +53,7 @@ def test_templates_are_offered_however_they_were_saved(server, owner, stranger):
     assert form[1] == "### Why\n<!-- Say why -->\n\n\n### Checks\n- [ ] Searched\n"
     assert offered(f"/{repository}/issues/new?title=Given") == ("Given", "Usual text")
     assert "broken.yml cannot be read" in words(choice)
+    assert "binary.md cannot be read" in words(choice)
     assert ("Blank issue" in choice, "javascript" in choice, "Chat" in choice) == (
         False,
         False,

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from forge.errors import Invalid
+from forge.errors import Forbidden, Invalid
 from forge.forms import errors_on
 from forge.paging import page_of
 from repos.issues.access import Rights, comment_in, issue_in
@@ -22,8 +22,14 @@ from repos.issues.views.base import ids_in, show, with_rights, written
 @with_rights
 def edit(request: HttpRequest, rights: Rights, **which: int) -> HttpResponse:
     issue, post = _find(rights, **which)
-    rights.require_edit(issue, post)
     kind = IssueForm if post is issue else CommentForm
+    try:
+        rights.require_edit(issue, post)
+    except Forbidden as error:  # It may have been locked while they typed.
+        if request.method != "POST":
+            raise
+        (form := kind(request.POST)).add_error(None, error.message)
+        return show(request, rights, "edit", {"issue": issue, "post": post, "form": form}, 403)
     form, is_stale = kind(initial=vars(post)), False
     if request.method == "POST" and (form := written(request, rights, kind)).is_valid():
         try:

@@ -7,7 +7,8 @@ from django.shortcuts import get_object_or_404, redirect
 from forge.forms import errors_on
 from forge.paging import page_of
 from repos.issues.access import Rights
-from repos.issues.forms import LabelForm, MilestoneForm
+from repos.issues.actions import EditedMeanwhile
+from repos.issues.forms import LabelForm, MilestoneEditForm, MilestoneForm
 from repos.issues.labels import add_usual_labels, create_label, delete_label, edit_label
 from repos.issues.milestones import (
     create_milestone,
@@ -77,12 +78,18 @@ def milestone(request: HttpRequest, rights: Rights, number: int) -> HttpResponse
     if request.POST.get("state") in State.values:
         edit_milestone(row, actor=actor, state=State(request.POST["state"]))
         return _back(rights, "milestones")
-    form = MilestoneForm(request.POST or None, initial=vars(row))
+    initial = {**vars(row), "seen": row.updated_at.isoformat()}
+    form, theirs = MilestoneEditForm(request.POST or None, initial=initial), None
     if form.is_valid():
-        with errors_on(form):
-            edit_milestone(row, actor=actor, **form.cleaned_data)
-            return _back(rights, "milestones")
-    return show(request, rights, "plan", {"form": form, "noun": "milestone"})
+        try:
+            with errors_on(form):
+                edit_milestone(row, actor=actor, **form.cleaned_data)
+                return _back(rights, "milestones")
+        except EditedMeanwhile:
+            initial = {**form.cleaned_data, "seen": row.updated_at.isoformat()}
+            form, theirs = MilestoneEditForm(initial=initial), row
+    context = {"form": form, "noun": "milestone", "theirs": theirs}
+    return show(request, rights, "plan", context, 409 if theirs else 200)
 
 
 def _back(rights: Rights, page: str) -> HttpResponse:
