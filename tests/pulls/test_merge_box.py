@@ -3,10 +3,10 @@
 import re
 
 import pytest
-from repos.refs.protection.actions import create_rule
 
 from repos.pulls.queries import tip_of
 from repos.pulls.reviews.reviewing import submit_review
+from repos.refs.protection.actions import create_rule
 from repos.repositories.models import Role
 from tests.support.issues import timeline
 from tests.support.pages import links, words

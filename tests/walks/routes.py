@@ -34,7 +34,7 @@ ROUTES = {
         settings/emails{,/resend,/primary,/remove}
         settings/deleted-repositories{,/<repository_id>/restore}
         api/v3/user{,/emails,/orgs,/teams,/repos,/memberships/orgs,/issues,/subscriptions}
-        issues api/v3/{issues,notifications,orgs/O/issues} settings/notifications
+        issues pulls api/v3/{issues,notifications,orgs/O/issues} settings/notifications
         notifications{,/read,/watching,/<entry_id>/read,/<entry_id>/done}
     """,
     "member": """
@@ -74,6 +74,16 @@ ROUTES = {
         api/v3/repos/R/{labels,labels/<label>,assignees,assignees/<login>}
         api/v3/repos/R/milestones{,/<number>,/<number>/labels}
         api/v3/repos/R/{notifications,subscription,subscribers}
+        R/{pulls,pulls/new,pull/new/<branch>}
+        R/pull/<number>{,.diff,.patch,/commits,/checks,/comments,/merge-box,/files,/files/viewed}
+        R/pull/<number>/{review,review/discard,threads/new,threads/<thread_id>}
+        R/pull/<number>/threads/<thread_id>/reply
+        api/v3/repos/R/{statuses/<ref>,commits/<ref>/status,commits/<ref>/statuses}
+        api/v3/repos/R/{pulls,commits/<ref>/pulls,pulls/comments,pulls/comments/<comment_id>}
+        api/v3/repos/R/pulls/<number>{,/commits,/files,/versions,/merge,/merges,/merges/<merge_id>}
+        api/v3/repos/R/pulls/<number>/reviews{,/<review_id>,/<review_id>/comments}
+        api/v3/repos/R/pulls/<number>/{comments,comments/<comment_id>/replies,requested_reviewers}
+        api/v3/repos/R/pulls/<number>/threads{,/<thread_id>}
     """,
     "write": """
         R/{new,edit,upload,delete}/<address> R/branches/{new,delete} R/activity/<entry_id>/restore
@@ -81,9 +91,20 @@ ROUTES = {
         R/issues/<number>/{edit,tick,triage,lock} R/issues/comments/<comment_id>/{edit,tick,delete}
         R/{label/<label_id>,milestone/<number>}/edit
         api/v3/repos/R/issues/<number>/{lock,assignees,labels/<label>}
+        R/pull/<number>/{reviewers,dismiss,merge,cancel-merge,retry-merge,base,draft,ready}
+        R/pull/<number>/{maintainers,update-branch,delete-branch,revert}
+        R/pull/<number>/threads/<thread_id>/resolve
+        R/pull/<number>/review-comments/<comment_id>/{edit,delete,apply}
+        api/v3/repos/R/pulls/<number>/{update-branch,revert,auto-merge,merges/<merge_id>/retry}
+        api/v3/repos/R/pulls/<number>/reviews/<review_id>/{events,dismissals}
+        api/v3/repos/R/pulls/<number>/threads/<thread_id>/resolution
     """,
     "admin": f"""
         R/settings{{,/access}} api/v3/repos/R/{{transfer,teams,{HOOK}/tests}}
+        R/settings/branches{{,/new,/<rule_id>,/<rule_id>/delete}}
+        api/v3/repos/R/protection_rules{{,/<rule_id>}}
+        api/v3/repos/R/branches/<branch>/protection{{,/enforce_admins,/required_pull_request_reviews}}
+        api/v3/repos/R/branches/<branch>/protection/required_status_checks{{,/contexts}}
         {under("R/settings/", HOOK_PAGES)} {under("api/v3/repos/R/", HOOK_ENDPOINTS)}
     """,
 }
@@ -95,5 +116,8 @@ READERS_WRITE = """
     R/issues/<number>/{comments,subscribe,unsubscribe}
     api/v3/repos/R/{issues,notifications,subscription}
     api/v3/repos/R/issues/<number>/{comments,assignees}
+    R/pulls/new R/pull/<number>/{comments,files/viewed,review,review/discard,threads/new}
+    R/pull/<number>/threads/<thread_id>/reply api/v3/repos/R/pulls
+    api/v3/repos/R/pulls/<number>/{reviews,comments,comments/<comment_id>/replies}
     api/v3/notifications/threads/<thread_id>{,/subscription}
 """

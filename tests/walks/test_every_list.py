@@ -16,6 +16,11 @@ from repos.issues.actions import open_issue
 from repos.issues.comments import add_comment
 from repos.issues.labels import create_label
 from repos.issues.milestones import create_milestone
+from repos.pulls.actions import open_pull
+from repos.pulls.places import place_at
+from repos.pulls.queries import pull_in
+from repos.pulls.reviews.actions import add_thread
+from repos.pulls.reviews.requests import request_reviews
 from repos.repositories.actions import create_repository
 from tests.support.people import PASSWORD, unique
 from tests.support.programs import wait_until
@@ -23,17 +28,17 @@ from tests.support.receiver import add_hook
 
 # Queries, and git processes.
 COSTS = {
-    "/": (10, 0),
+    "/": (17, 0),
     "/explore": (6, 0),
     "/{org}": (9, 0),
     "/{repo}": (14, 3),
     "/{repo}/last-commits/main": (7, 5),
     "/{repo}/find/main": (11, 2),
     "/{repo}/refs": (13, 1),
-    "/{repo}/commits/main": (12, 3),
-    "/{repo}/compare/start...main": (14, 9),
+    "/{repo}/commits/main": (13, 3),
+    "/{repo}/compare/start...main": (18, 9),
     "/{repo}/blame/main/log": (12, 4),
-    "/{repo}/branches": (14, 2),
+    "/{repo}/branches": (15, 2),
     "/{repo}/tags": (12, 1),
     "/{repo}/activity": (12, 0),
     "/{repo}/settings/access": (15, 0),
@@ -45,12 +50,20 @@ COSTS = {
     "/issues": (12, 0),
     "/notifications": (6, 0),
     "/notifications/watching": (6, 0),
-    "/search?q={org}&type=code": (8, 1),
-    "/search?q={org}&type=issues": (12, 0),
+    "/search?q={org}&type=code": (9, 1),
+    "/search?q={org}&type=issues": (13, 0),
     "/search?q={org}&type=repositories": (6, 0),
-    "/api/v3/repos/{repo}/issues": (15, 0),
+    "/api/v3/repos/{repo}/issues": (16, 0),
     "/api/v3/repos/{repo}/issues/1/timeline": (20, 0),
     "/api/v3/notifications": (4, 0),
+    "/{repo}/pulls": (18, 0),
+    "/{repo}/pull/2": (49, 6),
+    "/{repo}/pull/2/commits": (16, 6),
+    "/{repo}/pull/2/checks": (15, 0),
+    "/{repo}/pull/2/files": (24, 7),
+    "/{repo}/settings/branches": (11, 0),
+    "/api/v3/repos/{repo}/pulls": (19, 0),
+    "/api/v3/repos/{repo}/pulls/2/comments": (18, 7),
     "/orgs/{org}/people": (9, 0),
     "/orgs/{org}/teams": (9, 0),
     "/orgs/{org}/teams/crew": (10, 0),
@@ -118,6 +131,16 @@ def test_no_list_costs_more_for_more_rows(
         }
         open_issue(repo, actor=user, title=name, body=f"@{me} #1", assignees=[me], **about)
         add_comment(repo.issues.get(number=1), actor=user, body=f"@{name} {work.head}")
+        pull = open_pull(repo, actor=user, title=name, base="start", head=name)
+        request_reviews(pull, actor=user, users=[me])
+        first = pull_in(repo, 2)
+        place = place_at(first, path=b"log", commit_id=first.head_sha, side="RIGHT", line=1)
+        add_thread(first, actor=user, body=name, place=place, is_pending=False)
+        status = {"state": "success", "context": name}
+        owner.api.post(f"/repos/{repo}/statuses/{first.head_sha}", json=status).raise_for_status()
+        owner.api.post(
+            f"/repos/{repo}/protection_rules", json={"pattern": f"{name}/*"}
+        ).raise_for_status()
 
     def cost(path):
         client.force_login(administrator.user if path.startswith("/admin/") else me)

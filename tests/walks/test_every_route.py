@@ -13,9 +13,11 @@ from forge.accounts.organizations import add_member, add_to_team
 from forge.accounts.organizations.teams import create_team
 from forge.outbox.models import Event
 from repos.issues.attachments import attach
+from repos.pulls.models import ReviewComment
 from repos.repositories.actions import create_repository
 from tests.support.people import Client, unique
 from tests.support.programs import wait_until
+from tests.support.pulls import open_pull
 from tests.support.receiver import add_hook
 from tests.walks.routes import READERS_WRITE, ROUTES
 
@@ -99,7 +101,34 @@ class Site:
         comment = owner.api.post(f"{api}/issues/1/comments", json={"body": SECRET}).json()
         attach(repository, [SimpleUploadedFile("a.txt", SECRET.encode())], actor=owner.user)
         [thread] = wait_until(lambda: reader.api.get("/notifications").json(), "the inbox")
+        pull = open_pull(owner, repository, work, "topic", {"a": SECRET}, title=SECRET)
+        where = {"path": "a", "line": 1, "commit_id": pull.head_sha}
+        owner.api.post(f"{api}/pulls/2/comments", json={"body": SECRET, **where}).raise_for_status()
+        rule = {
+            "required_status_checks": {"strict": True, "contexts": [SECRET]},
+            "required_pull_request_reviews": {"required_approving_review_count": 1},
+        }
+        rule |= {"enforce_admins": True, "restrictions": None}
+        owner.api.put(f"{api}/branches/main/protection", json=rule).raise_for_status()
+        remark = ReviewComment.objects.get(thread__pull=pull)
+        self.of_the_pull = {
+            "number": 2,
+            "thread_id": remark.thread_id,
+            "review_id": remark.review_id,
+            "comment_id": remark.pk,
+            "merge_id": pull.merges.create(requester=owner.user, state="REJECTED").pk,
+            "branch": "topic",
+        }
+        self.of_a_hook = {
+            kind: {
+                "hook_id": hook.pk,
+                "message_id": hook.messages.first().pk,
+                "delivery_id": hook.attempts.first().pk,
+            }
+            for kind, hook in self.hooks.items()
+        }
         self.values = {
+            "rule_id": owner.api.get(f"{api}/protection_rules").json()[0]["id"],
             "number": 1,
             "label": "bug",
             "label_id": repository.labels.get().pk,
@@ -121,11 +150,9 @@ class Site:
         }
 
     def path(self, route):
-        hook, values = self.hooks["R" if "R/" in route else "O"], dict(self.values)
-        values.update(
-            hook_id=hook.pk, message_id=hook.messages.first() and hook.messages.first().pk
-        )
-        values["delivery_id"] = hook.attempts.first() and hook.attempts.first().pk
+        values = self.values | self.of_a_hook["R" if "R/" in route else "O"]
+        if "R/pull" in route:
+            values |= self.of_the_pull
         values["sha"] = next((id for part, id in self.ids.items() if part in route), None)
         if "/git/" in route:
             values["ref"] = "heads/main"
@@ -139,6 +166,8 @@ class Site:
         path = re.sub(r"\b[RO]\b", lambda letter: names[letter[0]], route)
         path = re.sub(r"<(\w+)>", lambda name: str(values[name[1]]), path)
         query = "?q=hush" if "search" in route else "?service=git-upload-pack" * ("info/" in route)
+        if route.endswith(("threads/new", "pulls/new")):
+            query = "?base=main&head=topic&path=a&line=1"
         return "/" + path.lstrip("/") + query
 
 
