@@ -243,7 +243,6 @@ def test_a_timeline_and_rendered_text_name_nothing_private(owner, stranger, repo
     assert "<em>a</em>" in stranger.api.post("/markdown/raw", content="*a*").text
 
 
-@pytest.mark.once("sqlite")
 def test_the_panel_moderates_through_the_actions(owner, administrator, repository):
     issue = open_issue(repository, actor=owner.user, title="Cheap watches")
     comment = add_comment(issue, actor=owner.user, body="Buy now")

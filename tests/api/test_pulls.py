@@ -1,4 +1,3 @@
-import pytest
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
@@ -169,7 +168,6 @@ def test_a_private_fork_is_not_named_and_either_end_can_be_purged(
     assert not lines.exists()
 
 
-@pytest.mark.once("sqlite")
 def test_the_admin_panel_lists_failed_merges_and_retries_them(
     owner, administrator, repository, work
 ):

@@ -12,8 +12,6 @@ from repos.smart_http.push_request import PushRequest
 from tests.support import wire
 from tests.support.clones import run_git
 
-pytestmark = pytest.mark.once("sqlite")
-
 ids = st.binary(min_size=20, max_size=20).map(bytes.hex)
 names = st.binary(min_size=1, max_size=60).filter(lambda b: b"\0" not in b and b[-1:] != b"\n")
 updates = st.lists(

@@ -186,7 +186,6 @@ def test_an_attachment_is_as_private_as_its_repository_and_cannot_run(owner, str
     assert re.search("big.bin is over the limit of 25 MiB.*Look", too_large, re.S)
 
 
-@pytest.mark.once("sqlite")
 def test_a_comments_link_leads_to_its_page_of_a_long_discussion(owner, repository):
     issue = open_issue(owner, repository)
     issue.comments.bulk_create(

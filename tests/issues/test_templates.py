@@ -1,8 +1,6 @@
 import html
 import re
 
-import pytest
-
 from repos.issues.labels import create_label
 from tests.support.issues import open_issue
 from tests.support.pages import links, words
@@ -24,7 +22,6 @@ contact_links:
 """
 
 
-@pytest.mark.once("postgresql")
 def test_templates_are_offered_however_they_were_saved(server, owner, stranger):
     repository = owner.create(is_private=False)
     bug = create_label(repository, actor=owner.user, name="bug")

@@ -35,7 +35,6 @@ def post(person, path, **data):
     return person.pages.submit(path, data, form_at="/notifications")
 
 
-@pytest.mark.once("postgresql")
 def test_watching_taking_part_muting_and_ignoring_decide_who_is_told(owner, teammate, stranger):
     repository, people = owner.create(is_private=False), (owner, teammate, stranger)
     set_collaborator(repository, teammate.user, Role.WRITE, actor=owner.user)
@@ -176,7 +175,6 @@ def test_the_api_lists_marks_and_mutes_threads(owner, teammate, repository, issu
     assert owner.api.get(f"/repos/{other}/subscribers").json() == []
 
 
-@pytest.mark.once("sqlite")
 def test_pages_show_the_count_and_the_choices_and_a_visit_reads_the_entry(
     owner, teammate, repository, issue
 ):

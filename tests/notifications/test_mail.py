@@ -143,7 +143,6 @@ def test_every_mail_of_a_discussion_arrives_when_the_mail_server_returns(
     assert len(mails(leaver)) == 1
 
 
-@pytest.mark.once("sqlite")
 def test_mail_stops_by_its_link_by_a_setting_and_without_a_verified_address(
     mails, owner, teammate, stranger, anonymous
 ):
@@ -222,7 +221,6 @@ def test_a_failing_hook_notifies_those_who_manage_it_once(
     assert "Nothing is unread" in teammate.pages.get("/notifications").text
 
 
-@pytest.mark.once("postgresql")
 def test_a_token_about_to_expire_notifies_its_holder_or_a_bots_managers_once(
     mails, owner, teammate, administrator, anonymous
 ):

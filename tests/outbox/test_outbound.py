@@ -10,8 +10,6 @@ from forge import outbound
 from tests.support.programs import wait_until
 from tests.support.receiver import add_hook, hurry
 
-pytestmark = pytest.mark.once("postgresql")
-
 
 def first_attempt(hook):
     return wait_until(hook.attempts.order_by("pk").first, "an attempt")

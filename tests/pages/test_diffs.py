@@ -5,8 +5,6 @@ import pytest
 
 from tests.support.pages import changed_lines, diff_rows, links, words
 
-pytestmark = pytest.mark.once("sqlite")
-
 FRAGMENT = {"HX-Request": "true"}
 
 

@@ -1,5 +1,4 @@
 import httpx
-import pytest
 
 from forge.accounts.models import AuditEntry, User
 from forge.accounts.organizations.actions import found_organization
@@ -174,7 +173,6 @@ def test_a_status_from_ci_lets_a_waiting_merge_go(owner, repository, work, recei
     assert [each["state"] for each in receiver.wait_for("status", 2)] == ["pending", "success"]
 
 
-@pytest.mark.once("sqlite")
 def test_codeowners_is_read_as_github_reads_it():
     clean = r"""*  @all
 # A comment

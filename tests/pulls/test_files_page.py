@@ -169,7 +169,6 @@ def test_comments_follow_their_lines_and_a_rebase_is_left_out_even_after_pruning
         assert owner.pages.get(f"{pull.get_absolute_url()}/files?{query}").status_code == 404
 
 
-@pytest.mark.once("sqlite")
 def test_a_conflict_that_a_rebase_resolved_is_named_and_shown(pull, work, owner):
     pull = rebase(work, pull, {"a.txt": TEXT.replace("line 30", "XXX"), "noise.txt": "noise\n"})
 

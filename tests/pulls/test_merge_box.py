@@ -2,8 +2,6 @@
 
 import re
 
-import pytest
-
 from repos.pulls.queries import tip_of
 from repos.pulls.reviews.reviewing import submit_review
 from repos.refs.protection.actions import create_rule
@@ -29,7 +27,6 @@ def is_polled(page):
     return 'merge-box" hx-trigger' in page
 
 
-@pytest.mark.once("postgresql")
 def test_only_the_head_that_was_shown_is_merged_and_it_can_be_reverted(work, owner, repository):
     pull = open_pull(owner, repository, work, "topic")
     seen = head_shown(page_of(owner, pull))
@@ -67,7 +64,6 @@ def test_only_the_head_that_was_shown_is_merged_and_it_can_be_reverted(work, own
     assert "already exists" in page_of(owner, pull)
 
 
-@pytest.mark.once("sqlite")
 def test_the_box_says_what_stands_in_the_way(work, owner, teammate, repository):
     repository.collaborators.create(user=teammate.user, role=Role.READ)
     clash = open_pull(owner, repository, work, "clash", {"README.md": "Ours\n"})
@@ -106,7 +102,6 @@ def test_the_box_says_what_stands_in_the_way(work, owner, teammate, repository):
     assert "was rejectedIt was too late." in words(page_of(owner, pull))
 
 
-@pytest.mark.once("sqlite")
 def test_reviews_and_checks_decide_what_the_box_offers(work, owner, teammate, repository):
     repository.collaborators.create(user=teammate.user)
     pull = open_pull(owner, repository, work, "topic")
@@ -146,7 +141,6 @@ def test_reviews_and_checks_decide_what_the_box_offers(work, owner, teammate, re
     assert settled(pull).merged_at
 
 
-@pytest.mark.once("sqlite")
 def test_the_conversation_is_readable_while_git_hangs(serve, gated_git, owner, repository):
     serve(PATH=gated_git.path)
     (work := owner.init(repository)).push_commit()

@@ -3,8 +3,6 @@
 import html
 import re
 
-import pytest
-
 from repos.git.objects import reading
 from repos.pulls.queries import pull_in
 from repos.repositories.deletion import delete_repository
@@ -26,7 +24,6 @@ def filled_in(page):
     return {name: html.unescape(value) for name, value in values.items()}
 
 
-@pytest.mark.once("postgresql")
 def test_a_new_branch_leads_to_a_form_that_opens_a_pull_request(server, owner, repository):
     work, home = owner.init(repository, "trunk"), f"/{repository}"
     work.commit({".github/PULL_REQUEST_TEMPLATE.md": "- [ ] Tested\n"})
@@ -66,7 +63,6 @@ def test_a_new_branch_leads_to_a_form_that_opens_a_pull_request(server, owner, r
     assert "refs/pull" not in owner.pages.get(f"{home}/activity").text + owner.pages.get("/").text
 
 
-@pytest.mark.once("sqlite")
 def test_a_private_fork_shows_nothing_until_it_is_offered(work, owner, teammate, repository):
     repository.collaborators.create(user=teammate.user, role=Role.READ)
     fork = fork_repository(repository, teammate.user, "hideout", actor=teammate.user)
@@ -100,7 +96,6 @@ def test_a_private_fork_shows_nothing_until_it_is_offered(work, owner, teammate,
     assert "Its fork has been deleted" in page
 
 
-@pytest.mark.once("sqlite")
 def test_issues_and_pull_requests_keep_to_their_own_lists_and_pages(work, owner, repository):
     issue, home, pages = open_issue(owner, repository), f"/{repository}", owner.pages
     open_pull(owner, repository, work, "cure", body="Closes #1")

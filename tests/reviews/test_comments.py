@@ -1,4 +1,3 @@
-import pytest
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
@@ -37,7 +36,6 @@ def test_a_thread_is_answered_edited_resolved_and_deleted(pull, owner, teammate,
     assert (pull.threads.count(), pull.reviews.count()) == (0, 0)
 
 
-@pytest.mark.once("sqlite")
 def test_comments_follow_their_lines_or_are_outdated(pull, work, teammate):
     comment(teammate, pull, 3)
     comment(teammate, pull, None, position=13)
@@ -92,7 +90,6 @@ def test_a_bad_comment_is_refused_with_its_field(pull, teammate):
     assert not pull.reviews.exists()
 
 
-@pytest.mark.once("sqlite")
 def test_lists_take_no_more_queries_for_more_rows(pull, work, owner, teammate, repository):
     def counts():
         client = Client(headers={"Authorization": f"token {owner.token}", "Host": "127.0.0.1"})
@@ -116,7 +113,6 @@ def test_lists_take_no_more_queries_for_more_rows(pull, work, owner, teammate, r
     assert counts() == few
 
 
-@pytest.mark.once("postgresql")
 def test_webhooks_tell_of_reviews_comments_and_threads_as_they_stood(
     pull, owner, teammate, repository, receiver
 ):

@@ -1,7 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
-
 from forge.accounts.callers import Caller
 from forge.outbox.models import Event
 from repos.issues.actions import close_issue, open_issue, set_locked
@@ -134,7 +132,6 @@ def test_a_request_waits_for_a_person_or_a_team_until_they_review(
     assert owner.api.get(url).json() == {"users": [], "teams": []}
 
 
-@pytest.mark.once("sqlite")
 def test_readers_review_and_writers_moderate(pull, owner, teammate, reader, stranger, anonymous):
     theirs, own = comment(teammate, pull).json(), comment(reader, pull).json()
     summary = at(pull, f"/reviews/{theirs['pull_request_review_id']}")
@@ -194,7 +191,6 @@ def test_lists_are_filtered_by_what_only_pull_requests_have(
     assert {query: numbers(query) for query in expected} == expected
 
 
-@pytest.mark.once("sqlite")
 def test_the_panel_moderates_what_is_submitted(pull, owner, teammate, administrator):
     approval = review(teammate, pull, "APPROVE", comments=[on_line(body="Rude")]).json()
     review(teammate, pull, comments=[on_line(body="Private")])

@@ -120,7 +120,6 @@ def test_a_deleted_repository_loses_its_index_until_it_is_restored(
     assert needles() == ["a"]
 
 
-@pytest.mark.once("sqlite")
 def test_a_branch_with_too_many_files_is_indexed_in_part(work, owner, repository, monkeypatch):
     work.push_commit(dict.fromkeys("abc", "needle"))
     wait_for_workers()

@@ -60,7 +60,6 @@ def test_an_issue_is_found_as_soon_as_it_is_written(server, owner, stranger, rep
     assert numbers(f"{word[:-1]}y") == []
 
 
-@pytest.mark.once("sqlite")
 def test_triggers_that_a_migration_drops_come_back(owner, repository):
     if connection.vendor != "sqlite":
         pytest.skip("only SQLite has them")

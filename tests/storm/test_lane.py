@@ -6,8 +6,6 @@ import pytest
 from forge.admission.lane import Busy, Claimant, Lane
 from tests.support.programs import wait_until
 
-pytestmark = pytest.mark.once("sqlite")
-
 FARM, PERSON = Claimant("farm"), Claimant("person")
 DEPLOYER = Claimant("deployer", has_priority=True)
 

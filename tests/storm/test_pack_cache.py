@@ -3,8 +3,6 @@ import pytest
 from repos.smart_http import pack_cache
 from repos.smart_http.pack_cache import OVERHEAD_BYTES, CannotStore, PackCache
 
-pytestmark = pytest.mark.once("sqlite")
-
 
 @pytest.fixture
 def cache(tmp_path):

@@ -11,8 +11,6 @@ from tests.support.editing import put, stored
 from tests.support.people import Client
 from tests.support.programs import wait_until
 
-pytestmark = pytest.mark.once("postgresql")
-
 MAIN = "refs/heads/main"
 
 

@@ -2,8 +2,6 @@ import io
 import zipfile
 from urllib.parse import urldefrag, urljoin
 
-import pytest
-
 from tests.support.pages import links
 
 MARKUP = '<i x="">'
@@ -27,7 +25,6 @@ CONTENTS = [
 ]
 
 
-@pytest.mark.once("postgresql")
 def test_no_link_is_broken_in_a_repository_of_odd_names(server, owner, repository):
     work = owner.init(repository, branch="fix/#42")
     files = dict(zip(NAMES, CONTENTS, strict=True))

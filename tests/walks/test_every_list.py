@@ -1,6 +1,5 @@
 """What each list costs, with a few rows and with more. The cache is cold both times."""
 
-import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -89,7 +88,6 @@ def gits_started():
     return sum(s.value for s in STARTED.collect()[0].samples if s.name.endswith("_total"))
 
 
-@pytest.mark.once("sqlite")
 def test_no_list_costs_more_for_more_rows(
     server, owner, administrator, receiver, client, monkeypatch
 ):

@@ -2,7 +2,6 @@
 
 import re
 
-import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import get_resolver
 
@@ -183,7 +182,6 @@ def is_refusal(answer):
     )
 
 
-@pytest.mark.once("postgresql")
 def test_every_route_gives_each_caller_what_is_theirs_and_no_more(
     server, owner, teammate, stranger, person, receiver
 ):

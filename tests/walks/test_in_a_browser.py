@@ -10,7 +10,7 @@ from tests.support.programs import wait_until
 
 SQUARE = b'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>'
 
-pytestmark = [pytest.mark.needs("chromium"), pytest.mark.once("sqlite")]
+pytestmark = pytest.mark.needs("chromium")
 
 
 def test_a_newcomer_goes_from_the_first_link_to_a_push_an_edit_and_a_restored_branch(

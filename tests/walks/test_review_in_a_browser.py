@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from tests.support.browser import assert_accessible, sign_in
 from tests.support.pulls import open_pull, settled
 
-pytestmark = [pytest.mark.needs("chromium"), pytest.mark.once("sqlite")]
+pytestmark = pytest.mark.needs("chromium")
 
 
 def test_a_reviewer_asks_for_a_change_sees_only_that_after_a_rebase_and_merges(
