@@ -15,10 +15,10 @@ from repos.issues.models import Issue, Label, LockReason, Milestone, Post, Reaso
 from repos.issues.texts import clean_body, clean_line
 from repos.repositories.models import Repository
 
-_reopening_checks: list[Callable[[Issue], None]] = []
+_reopening_checks: list[Callable[[Issue, User], None]] = []
 
 
-def before_reopening(check: Callable[[Issue], None]) -> Callable[[Issue], None]:
+def before_reopening(check: Callable[[Issue, User], None]) -> Callable[[Issue, User], None]:
     """Lets a later app refuse a reopening. The check runs under the issue's lock."""
     _reopening_checks.append(check)
     return check
@@ -130,7 +130,7 @@ def reopen_issue(issue: Issue, *, actor: User) -> None:
     if not issue.is_closed:
         return
     for check in _reopening_checks:
-        check(issue)
+        check(issue, actor)
     count_open(issue, +1)
     issue.state, issue.reason = State.OPEN, Reason.REOPENED
     issue.closed_at = issue.closed_by = None

@@ -93,6 +93,8 @@ def filter_issues(issues: QuerySet[Issue], query: str, caller: Caller) -> QueryS
     ]
     issues = issues.order_by("-created_at", "-pk")
     for term in terms:
+        if term.is_negated and term.qualifier in ("in", "sort"):
+            _refuse(term, "It cannot be negated.")
         if term.qualifier == "sort":
             issues = issues.order_by(*_order(term))
         elif term.qualifier != "in":

@@ -16,6 +16,7 @@ from repos.issues.actions import before_reopening, start_issue
 from repos.issues.changes import announce, touch
 from repos.issues.mentions import note_references
 from repos.issues.models import Issue
+from repos.pulls.access import can_write
 from repos.pulls.changes import lock_open, lock_repositories
 from repos.pulls.models import PullRequest
 from repos.pulls.queries import head_home, live_head, open_pulls, tip_of
@@ -145,7 +146,7 @@ def let_maintainers_modify(pull: PullRequest, is_allowed: bool, *, actor: User) 
 
 
 @before_reopening
-def _check_reopening(issue: Issue) -> None:
+def _check_reopening(issue: Issue, actor: User) -> None:
     if not issue.is_pull:
         return
     pull = PullRequest.objects.get(issue=issue)
@@ -154,13 +155,13 @@ def _check_reopening(issue: Issue) -> None:
     if live_head(pull) is None or tip_of(issue.repository, pull.base_branch) is None:
         raise Invalid("state", "One of its branches is gone. Restore that from the activity first.")
     home = head_home(pull)
-    if home and home.is_private and not issue.repository.is_private:
+    if home and home.is_private and pull.is_from_fork and not can_write(actor, home):
         since = home.ref_log.filter(
             name=BRANCHES + pull.head_branch, ref_version__gt=pull.head_ref_version
         )
         if since.exclude(new_sha__in=(ZERO_ID, pull.head_sha)).exists():
             raise Invalid(
-                "state", "Reopening would publish commits of a private fork. Open a new one."
+                "state", "Reopening would publish commits of a private fork. Ask its author to."
             )
     _require_only_one(issue.repository, pull, pull.base_branch)
 

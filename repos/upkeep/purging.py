@@ -72,6 +72,8 @@ def _purge(repository: Repository) -> Iterator[None]:
 
 
 def _remove_rows(repository: Repository) -> Iterator[None]:
+    # An issue elsewhere that one of its commits closed still shows that it was closed.
+    repository.references.filter(kind="closed").update(source_repository=None, commit_id="")
     for relation in Repository._meta.related_objects:
         if relation.on_delete is models.CASCADE:
             manager = relation.field.model._default_manager

@@ -5,28 +5,16 @@ from django.test.utils import CaptureQueriesContext
 from forge.accounts.models import Scope
 from forge.outbox.models import Line
 from repos.pulls.models import Merge, MergeState
-from repos.repositories.deletion import delete_repository, start_purge
 from repos.repositories.models import Repository
 from repos.upkeep.forks import fork_repository
-from repos.upkeep.purging import purge_due
 from tests.support.programs import wait_until
 from tests.support.pulls import open_pull, settled
+from tests.support.purging import purge
 from tests.support.receiver import add_hook
 
 
 def picked(body, *names):
     return tuple(body[name] for name in names)
-
-
-def purge(repository, person):
-    delete_repository(repository, actor=person.user)
-    start_purge(repository, actor=person.user)
-
-    def is_gone():
-        list(purge_due())
-        return not Repository.objects.filter(pk=repository.pk).exists()
-
-    wait_until(is_gone, "the purge")
 
 
 def test_a_pull_request_is_opened_followed_merged_and_reverted(owner, repository, work):

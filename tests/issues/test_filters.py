@@ -65,6 +65,7 @@ def test_githubs_filters_narrow_and_sort_the_list(server, owner, teammate, repos
         "lable:bug": "The filters are",
         "label: bug": "straight after the colon",
         "created:soon": "2030-01-31",
+        "-in:title": "cannot be negated",
         "sort:fun": "created-asc",
         "a " * 21: "at most 20",
     }.items():

@@ -3,6 +3,7 @@ from forge.outbox.models import Line
 from tests.support.issues import open_issue, send, timeline
 from tests.support.pages import words
 from tests.support.programs import wait_until
+from tests.support.purging import purge
 
 
 def settled(repository):
@@ -50,3 +51,6 @@ def test_a_push_closes_only_what_its_pusher_may_and_does_not_show_where_from(
     assert "closed this" in words(seen)
     assert fix[:7] not in seen
     assert str(repository) not in seen
+
+    purge(repository, owner)
+    assert "closed this" in words(timeline(stranger.pages, own))
