@@ -37,6 +37,8 @@ labels = [Label.objects.create(repository=repository, name=f"label-{{n}}", key=f
 issues = Issue.objects.bulk_create(
     (Issue(repository=repository, number=n, author_id=repository.owner_id, title=text(6),
            body=text(40), state="open" if n % 3 else "closed") for n in range(1, {size} + 1)), 500)
+Repository.objects.filter(pk=repository.pk).update(
+    open_issue_count=repository.issues.filter(state="open").count())
 Issue.labels.through.objects.bulk_create(
     (Issue.labels.through(issue=issue, label=chance.choice(labels)) for issue in issues[::2]), 500)
 """

@@ -19,7 +19,7 @@ from tests.support.server import Server
 hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 hypothesis_settings.load_profile("seeded")
 
-# Only for the accounts that tests make directly. The server keeps its real cost.
+# A real hash takes most of a second, on purpose.
 PBKDF2PasswordHasher.iterations = 1
 
 

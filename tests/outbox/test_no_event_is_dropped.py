@@ -18,7 +18,7 @@ from api.webhooks.actions import create_hook
 from forge.outbox.models import Delivery, Event, Line
 from repos.repositories.actions import edit_repository
 from tests.support.checks import table
-from tests.support.programs import wait_until
+from tests.support.programs import is_listening, wait_until
 from tests.support.receiver import add_hook
 from tests.support.server import FORGE, faulty
 
@@ -46,6 +46,10 @@ def test_killed_ten_times_every_push_that_landed_is_told_and_no_other(
         for number in itertools.takewhile(lambda _: not stop.is_set(), range(5000)):
             ref = f"refs/heads/b{number}"
             results[ref] = work.run("push", "origin", f"{work.commit()}:{ref}").returncode == 0
+            if not results[ref]:
+                wait_until(
+                    lambda: stop.is_set() or is_listening(settings.FORGE_BIND[1]), "the port"
+                )
 
     with ThreadPoolExecutor(1) as pool:
         pushing = pool.submit(keep_pushing)

@@ -6,6 +6,7 @@ from repos.pulls.queries import tip_of
 from repos.pulls.reviews.reviewing import submit_review
 from repos.refs.protection.actions import create_rule
 from repos.repositories.models import Role
+from tests.support.background import wait_for_workers
 from tests.support.issues import timeline
 from tests.support.pages import links, words
 from tests.support.pulls import open_pull, reread, settled
@@ -145,6 +146,9 @@ def test_the_conversation_is_readable_while_git_hangs(serve, gated_git, owner, r
     serve(PATH=gated_git.path)
     (work := owner.init(repository)).push_commit()
     pull = open_pull(owner, repository, work, "topic", body="Please take this")
+    wait_for_workers()
+    work.git("switch", "main")
+    work.push_commit()  # No worker has compared it with this base, so the page has to ask git.
     gated_git.hold()
 
     page = page_of(owner, pull)

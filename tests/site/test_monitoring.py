@@ -54,7 +54,7 @@ def test_the_status_page_shows_the_lanes_live(
     page.get_by_label("User name").fill(administrator.login)
     page.get_by_label("Password").fill(PASSWORD)
     page.get_by_role("button", name="Sign in").click()
-    page.get_by_role("link", name="Status").click()
+    page.get_by_role("link", name="Status", exact=True).click()
     page.locator("#lane-push .running", has_text="0").wait_for()
 
     push = wire.stalled_push(

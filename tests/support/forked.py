@@ -33,6 +33,9 @@ context.set_forkserver_preload(LIBRARIES)
 
 def _become(arguments, environment, directory, stdout, stderr):
     from django.conf import settings
+    from django.contrib.auth.hashers import PBKDF2PasswordHasher
+
+    PBKDF2PasswordHasher.iterations = 1  # As in conftest.py.
 
     for descriptor, path in ((1, stdout), (2, stderr)):
         os.dup2(os.open(path, os.O_WRONLY | os.O_APPEND), descriptor)

@@ -56,7 +56,7 @@ class Person:
 
     @cached_property
     def pages(self):
-        """Signed in without the form, whose check of a password is slow on purpose."""
+        """Signed in without the form, which has tests of its own."""
         self.user.refresh_from_db()
         session = SessionStore()
         session[auth.SESSION_KEY] = str(self.user.pk)

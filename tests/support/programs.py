@@ -16,10 +16,12 @@ import psycopg
 
 
 def wait_until(condition, what="the condition", seconds=60):
-    deadline = time.monotonic() + seconds
+    """Looking costs the time of the processors that the work needs, so a long wait looks less."""
+    start = time.monotonic()
     while not (result := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.02)
+        waited = time.monotonic() - start
+        assert waited < seconds, f"gave up waiting for {what}"
+        time.sleep(min(0.02 + waited / 10, 0.3))
     return result
 
 

@@ -7,11 +7,9 @@ An entry is the start of a test's id, below tests/.
 """
 
 ON_BOTH = (
-    "api/test_idempotency.py",
     "api/test_issues.py::test_twenty",
     "git/test_races.py",
     "issues/test_filters.py",
-    "outbox/test_no_event_is_dropped.py::test_a_receiver_that_fails",
     "pulls/test_saga.py::test_ten_at_once",
     "search/",
     "site/test_upgrade.py",
@@ -20,14 +18,21 @@ ON_BOTH = (
 # PostgreSQL, which is stricter about what it stores, takes every test that is not named here.
 ON_SQLITE = (
     "git/",
+    "outbox/test_failing_hooks.py",
     "outbox/test_no_event_is_dropped.py::test_killed",
+    "outbox/test_no_event_is_dropped.py::test_a_receiver",
+    "outbox/test_outbound.py",
+    "pages/test_accounts.py",
     "pages/test_diffs.py",
+    "pages/test_hooks.py",
+    "storm/test_rates.py::test_losing_the_embedded",
     "pulls/test_saga.py::test_killed",
     "site/",
     "storm/test_fetch_lane.py",
     "storm/test_lane.py",
     "storm/test_pack_cache.py",
     "storm/test_web_lanes.py",
+    "walks/test_every_link.py",
     "walks/test_every_list.py",
     "walks/test_in_a_browser.py",
     "walks/test_review_in_a_browser.py",

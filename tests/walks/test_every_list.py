@@ -1,6 +1,7 @@
 """What each list costs, with a few rows and with more. The cache is cold both times."""
 
 from django.db import connection
+from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from forge.accounts.actions import create_organization, create_user
@@ -140,16 +141,17 @@ def test_no_list_costs_more_for_more_rows(
             f"/repos/{repo}/protection_rules", json={"pattern": f"{name}/*"}
         ).raise_for_status()
 
+    token, panel = {"Authorization": f"token {owner.token}"}, Client()
+    for each, person in ((client, owner), (panel, administrator)):
+        each.force_login(person.user)
+        each.get("/new")  # A first request makes more.
+
     def cost(path):
-        client.force_login(administrator.user if path.startswith("/admin/") else me)
-        url, token = path.format(org=org, repo=repo), {"Authorization": f"token {owner.token}"}
-        client.get(
-            "/api/v3/user" if "/api/" in url else "/new", headers=token
-        )  # A first request makes more.
+        url, asker = path.format(org=org, repo=repo), panel if "/admin/" in path else client
         memo._store().execute("DELETE FROM memo")
         before = gits_started()
         with CaptureQueriesContext(connection) as queries:
-            assert client.get(url, headers=token).status_code == 200, path
+            assert asker.get(url, headers=token).status_code == 200, path
         return len(queries), int(gits_started() - before)
 
     add_a_row_to_each()
