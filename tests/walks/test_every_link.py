@@ -29,15 +29,17 @@ def test_no_link_is_broken_in_a_repository_of_odd_names(server, owner, repositor
     work = owner.init(repository, branch="fix/#42")
     files = dict(zip(NAMES, CONTENTS, strict=True))
     readme = "[a](rate_%25.conf#L1) [b](<a b%23c%3Fd>) [c](caf%E9/%FF.md)"
-    work.commit(files | {"README.md": readme, "a.svg": "<svg/>"}, MARKUP)
+    work.commit({name: files.pop(name) for name in (b"line\nfeed", NAMES[-1])}, MARKUP)
     (work.path / "link").symlink_to("修正")
     work.git("mv", "line\nfeed", "tab\tstop.")
-    work.git("add", "link")
-    work.git("-c", "i18n.commitEncoding=ISO-8859-2", "commit", "-m", "Zażółć".encode("latin2"))
+    work.commit(files | {"README.md": readme, "a.svg": "<svg/>"})
+    work.git(
+        "-c", "i18n.commitEncoding=ISO-8859-2", "commit", "--amend", "-m", "Zażółć".encode("latin2")
+    )
     work.git("tag", "key", work.write_object("blob", b"key"))
     work.git("push", "origin", "HEAD")
     work.git(
-        "push", "origin", "key", 'HEAD~:refs/heads/7-修正%41<i"', 'HEAD:refs/tags/7-修正%41<i"'
+        "push", "origin", "key", 'HEAD~:refs/heads/7-修正%41<i"', 'HEAD~:refs/tags/7-修正%41<i"'
     )
 
     home = f"{server.url}/{repository}"
@@ -53,7 +55,8 @@ def test_no_link_is_broken_in_a_repository_of_odd_names(server, owner, repositor
         elif answer.headers["Content-Type"].startswith("text/html") and url.startswith(home):
             assert "<i " not in answer.text, url
             assert '<i"' not in answer.text, url
-            for link in links(answer.text):
+            # A list's filters combine without end, so those of a filtered list are not followed.
+            for link in () if "?q=" in url else links(answer.text):
                 target = urldefrag(urljoin(url, link)).url
                 if target.startswith(server.url) and target not in came_from:
                     came_from[target] = url

@@ -210,13 +210,14 @@ def test_every_route_gives_each_caller_what_is_theirs_and_no_more(
         if status == 405 or (is_allowed and method != "GET"):
             is_right = status < 500 and status not in (401, 403)
         elif is_allowed:
-            is_right = status < 500 and (level == "anyone" or not is_refusal(answer))
+            may_be_404 = level == "anyone" or route.endswith("pulls/<number>/merge")  # Not merged.
+            is_right = status < 500 and (may_be_404 or not is_refusal(answer))
         elif level in IN_A_REPOSITORY and is_outsider:
             is_git = re.search("git-|info/refs", route)
             is_right = status == (401 if is_git and who == "anonymous" else 404)
         else:
             is_right = is_refusal(answer)
-        shown = answer.text.replace(f"next={site.path(route)}", "")
+        shown = re.sub('next=[^"]*', "", answer.text)  # The way back from signing in.
         if not is_right or (is_outsider and (SECRET in shown or "/plans" in shown)):
             wrong.append(f"{who}: {method} {route} gave {status}")
 
@@ -227,7 +228,7 @@ def test_every_route_gives_each_caller_what_is_theirs_and_no_more(
         for method, route in writes if who != "owner" else ():
             if who != "reader" or route not in expand(READERS_WRITE):
                 check(who, method, route, is_allowed=False)
-    assert wrong == []
+    assert not wrong, "\n".join(wrong)
     assert (Event.objects.count(), AuditEntry.objects.count()) == before
 
     # The owner's writes come last, and of those the ones that remove things.
@@ -242,4 +243,4 @@ def test_every_route_gives_each_caller_what_is_theirs_and_no_more(
             for who in ("anonymous", "owner")
             if not is_refusal(ask(clients[who], "GET", path))
         ]
-    assert wrong == []
+    assert not wrong, "\n".join(wrong)
