@@ -119,5 +119,6 @@ READERS_WRITE = """
     R/pulls/new R/pull/<number>/{comments,files/viewed,review,review/discard,threads/new}
     R/pull/<number>/threads/<thread_id>/reply api/v3/repos/R/pulls
     api/v3/repos/R/pulls/<number>/{reviews,comments,comments/<comment_id>/replies}
+    api/v3/repos/R/pulls/<number>/reviews/<review_id>{,/events}
     api/v3/notifications/threads/<thread_id>{,/subscription}
 """
