@@ -1,7 +1,7 @@
 """Which database a test runs on when `make test` runs the two side by side.
 
-Every test passes on either, and `make test-sqlite` or `make test-postgresql` runs them all. Running
-all of them twice would not fit CI's time, so only those that lean on a database's own locks or
+Every test is written for either, and `make test-sqlite` or `make test-postgresql` runs them all.
+Running all twice would not fit CI's time, so only those that lean most on a database's own locks or
 indexes run on both. The rest are dealt out to keep the two runs about as long as each other.
 An entry is the start of a test's id, below tests/.
 """
