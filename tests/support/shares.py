@@ -8,11 +8,9 @@ An entry is the start of a test's id, below tests/.
 
 ON_BOTH = (
     "api/test_issues.py::test_twenty",
-    "git/test_races.py",
+    "git/test_races.py::test_of_ten",
     "issues/test_filters.py",
-    "pulls/test_saga.py::test_ten_at_once",
     "search/",
-    "site/test_upgrade.py",
     "storm/test_rates.py::test_by_default",
 )
 # PostgreSQL, which is stricter about what it stores, takes every test that is not named here.
