@@ -231,8 +231,10 @@ def test_every_route_gives_each_caller_what_is_theirs_and_no_more(
     assert not wrong, "\n".join(wrong)
     assert (Event.objects.count(), AuditEntry.objects.count()) == before
 
-    # The owner's writes come last, and of those the ones that remove things.
-    for method, route in sorted(writes, key=lambda pair: (pair[0] == "DELETE", -len(pair[1]))):
+    # The owner's writes come last, and of those the ones that merge or remove things.
+    for method, route in sorted(
+        writes, key=lambda pair: (pair[0] == "DELETE", "merge" in pair[1], -len(pair[1]))
+    ):
         if levels[route] in ALLOWED["owner"] and not route.endswith("leave"):
             check("owner", method, route, is_allowed=True)
     for route in panel:
