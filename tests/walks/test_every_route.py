@@ -235,7 +235,8 @@ def test_every_route_gives_each_caller_what_is_theirs_and_no_more(
     for method, route in sorted(
         writes, key=lambda pair: (pair[0] == "DELETE", "merge" in pair[1], -len(pair[1]))
     ):
-        if levels[route] in ALLOWED["owner"] and not route.endswith("leave"):
+        # Nobody may leave as the last owner, or delete the branch of an open pull request.
+        if levels[route] in ALLOWED["owner"] and not route.endswith(("leave", "delete-branch")):
             check("owner", method, route, is_allowed=True)
     for route in panel:
         path = "/" + re.sub(r"\(\?P<app_label>.*?\)", "accounts", route)
