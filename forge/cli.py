@@ -14,11 +14,16 @@ USAGE = """\
 usage: forge COMMAND [--help]
 
   serve                 migrate the database and run the site
+  upgrade               only migrate the database
+  pool web|git          run one pool, behind nginx
   worker QUEUE          run one more worker for core, outbound or bulk
   user create NAME      make an account: --email E --password P [--admin]
   user unlock NAME      let a locked-out person back in, and print a link to set a password
   token create NAME     print a new token for that account
-  doctor [--repair]     check every repository against the database
+  backup DEST           copy the running site into a directory
+  restore SOURCE        fill an empty site from a backup
+  doctor [--repair]     check the repositories, the outbox, the disk and the settings
+  purge OWNER/REPO ID…  remove every trace of commits that leaked a secret
   housekeep [--prune]   repack repositories
   reindex [OWNER/REPO]  build the index of code search afresh
 

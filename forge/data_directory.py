@@ -9,13 +9,13 @@ from forge.disk import file_lock, sync_directory, write_synced
 from forge.errors import SetupError
 
 
-def open_data_directory(path: Path) -> str:
+def open_data_directory(path: Path, given_key: str = "") -> str:
     """Make the directory if it is new, and return the site's secret key."""
     try:
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not os.access(path, os.W_OK):
             raise PermissionError(errno.EACCES, "it is not writable")
-        return kept_secret(path / "secret-key")
+        return given_key or kept_secret(path / "secret-key")
     except OSError as error:
         reason = "it is a file" if isinstance(error, FileExistsError) else error.strerror
         raise SetupError(

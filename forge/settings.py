@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 import django_stubs_ext
 
+from forge import database_settings
 from forge import environment as env
 from forge.data_directory import open_data_directory
 from forge.environment import setting
@@ -21,6 +22,8 @@ GIB = 1 << 30
 
 DEBUG = setting("FORGE_DEBUG", env.flag, False)
 FORGE_DATA_DIR = setting("FORGE_DATA_DIR", env.directory, Path("data").resolve())
+FORGE_NODE_DIR: Path | None = setting("FORGE_NODE_DIR", env.directory, None)
+FORGE_DRAIN_SECONDS = setting("FORGE_DRAIN_SECONDS", env.at_least(1), 30)
 FORGE_BIND = setting("FORGE_BIND", env.host_and_port, ("127.0.0.1", 8000))
 FORGE_TLS_CERT: Path | None = setting("FORGE_TLS_CERT", env.readable_file, None)
 FORGE_TLS_KEY: Path | None = setting("FORGE_TLS_KEY", env.readable_file, None)
@@ -106,25 +109,14 @@ RATELIMIT_FAIL_OPEN = True
 
 # Storage
 
-EMBEDDED_DATABASE: dict[str, Any] = {
-    "ENGINE": "django.db.backends.sqlite3",
-    "NAME": FORGE_DATA_DIR / "forge.sqlite3",
-    "CONN_MAX_AGE": None,
-    "OPTIONS": {
-        # A deferred transaction fails at once, rather than wait, when it turns from read to write.
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
-    },
+EMBEDDED_DATABASE = database_settings.embedded(FORGE_DATA_DIR / "forge.sqlite3")
+FORGE_DATABASE_CONNECTIONS = setting("FORGE_DATABASE_CONNECTIONS", env.at_least(2), 10)
+FORGE_DATABASE_URL: dict[str, Any] = setting("FORGE_DATABASE_URL", env.postgresql_url, {})
+DATABASES = {
+    "default": database_settings.pooled(FORGE_DATABASE_URL, FORGE_DATABASE_CONNECTIONS)
+    if FORGE_DATABASE_URL
+    else EMBEDDED_DATABASE
 }
-DATABASES = {"default": setting("FORGE_DATABASE_URL", env.postgresql_url, EMBEDDED_DATABASE)}
-if DATABASES["default"] is not EMBEDDED_DATABASE:
-    DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
-    DATABASES["default"]["OPTIONS"] = {
-        "connect_timeout": 5,
-        **DATABASES["default"].get("OPTIONS", {}),
-        "pool": {"min_size": 1, "max_size": 10, "timeout": 20},
-    }
 FORGE_REDIS_URL = setting("FORGE_REDIS_URL", env.redis_url, "")
 REDIS_TIMEOUTS = {"socket_timeout": 1, "socket_connect_timeout": 1}
 CACHES = {
@@ -137,7 +129,7 @@ CACHES = {
     else {"BACKEND": "forge.runtime.embedded_cache.EmbeddedCache"}
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-SECRET_KEY = open_data_directory(FORGE_DATA_DIR)
+SECRET_KEY = open_data_directory(FORGE_DATA_DIR, setting("FORGE_SECRET_KEY", str, ""))
 
 # The outbox
 

@@ -21,7 +21,7 @@ def by_id(
 
     @wraps(function)
     def cached(repository: Repository, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        key = (repository.storage_id.hex, function.__module__, function.__name__, args, kwargs)
+        key = (repository.cache_key, function.__module__, function.__name__, args, kwargs)
         return remembered(ascii(key), lambda: function(repository, *args, **kwargs))
 
     return cached

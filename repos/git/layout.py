@@ -14,6 +14,9 @@ from repos.git.process import Git
 CONFIG = b"[core]\n\trepositoryformatversion = 0\n\tbare = true\n"
 WRITER_PATIENCE_SECONDS = 60
 LOCK_POLL_SECONDS = 0.02
+# Folders of `own_file` for what people upload. A file there is whole before a row names it, and
+# never changes.
+UPLOAD_FOLDERS = ("attachments",)
 
 
 def initialize(path: Path) -> None:

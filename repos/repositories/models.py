@@ -38,6 +38,8 @@ class Repository(models.Model):
     default_branch = models.CharField(max_length=MAX_NAME_BYTES, default="main", editable=False)
     # Random, so that a new or a restored database can never adopt another repository's files.
     storage_id = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
+    # Part of every cache's key. It changes when an id may no longer mean what it did.
+    cache_epoch = models.BigIntegerField(default=0, db_default=0, editable=False)
     # Counts the transactions that have moved refs.
     ref_version = models.BigIntegerField(default=0, editable=False)
     # The ref_version at which a tag last moved. Packs that carry tags are cached by it.
@@ -92,6 +94,10 @@ class Repository(models.Model):
     @property
     def restorable_until(self) -> datetime | None:
         return self.deleted_at and self.deleted_at + RESTORABLE_FOR
+
+    @property
+    def cache_key(self) -> str:
+        return f"{self.storage_id.hex}.{self.cache_epoch}"
 
     @property
     def git(self) -> Git:

@@ -31,7 +31,7 @@ class Archive:
 
     @property
     def key(self) -> Hashable:
-        return self.repository.storage_id, self.commit_id, self.folder, self.format
+        return self.repository.cache_key, self.commit_id, self.folder, self.format
 
     @property
     def content_type(self) -> str:

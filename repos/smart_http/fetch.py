@@ -73,7 +73,7 @@ class Fetch:
             Shape.TAGS: self.repository.tag_version,
         }
         digest = self.request and self.request.digest
-        return self.repository.storage_id, self.version, digest, refs.get(shape)
+        return self.repository.cache_key, self.version, digest, refs.get(shape)
 
     @property
     def content_type(self) -> str:
