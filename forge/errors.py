@@ -74,3 +74,10 @@ class RateLimited(TryLater):
 
 class Unavailable(TryLater):
     status = 503
+
+
+class NoRoom(Refusal):
+    status = 507
+    default_message = (
+        "The server's disk is full. Ask an administrator to make room, then try again."
+    )

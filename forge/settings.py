@@ -109,6 +109,7 @@ RATELIMIT_FAIL_OPEN = True
 
 # Storage
 
+FORGE_DISK_RESERVE: int | None = setting("FORGE_DISK_RESERVE", env.size, None)
 EMBEDDED_DATABASE = database_settings.embedded(FORGE_DATA_DIR / "forge.sqlite3")
 FORGE_DATABASE_CONNECTIONS = setting("FORGE_DATABASE_CONNECTIONS", env.at_least(2), 10)
 FORGE_DATABASE_URL: dict[str, Any] = setting("FORGE_DATABASE_URL", env.postgresql_url, {})
