@@ -4,11 +4,7 @@ import gc
 import os
 import sys
 
-from django.core.management import execute_from_command_line
-from django.db import OperationalError
-
 from forge import __version__
-from forge.errors import Refusal, SetupError
 
 USAGE = """\
 usage: forge COMMAND [--help]
@@ -16,7 +12,7 @@ usage: forge COMMAND [--help]
   serve                 migrate the database and run the site
   upgrade               only migrate the database
   pool web|git          run one pool, behind nginx
-  worker QUEUE          run one more worker for core, outbound or bulk
+  worker QUEUE          run a worker for core, outbound or bulk
   user create NAME      make an account: --email E --password P [--admin]
   user unlock NAME      let a locked-out person back in, and print a link to set a password
   token create NAME     print a new token for that account
@@ -43,9 +39,25 @@ def main() -> None:
     if sys.platform != "linux":
         sys.exit("forge: Forge runs on Linux only. Use a container or a virtual machine.")
 
+    # Forge's own code and its libraries load late, so that a pool's reload finds new ones.
+    from forge.runtime.generations import generations
+    from forge.runtime.kernel import conceal_secrets
+
+    conceal_secrets()
+    if arguments[0] == "pool":
+        generations.run()
+    _run(arguments)
+
+
+def _run(arguments: list[str]) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "forge.settings"
     # Loading makes many objects and little garbage, and a fifth of its time went to looking for it.
     gc.set_threshold(50_000, 20, 20)
+    from django.core.management import execute_from_command_line
+    from django.db import OperationalError
+
+    from forge.errors import Refusal, SetupError
+
     try:
         execute_from_command_line(["forge", *arguments])
     except (SetupError, Refusal) as error:

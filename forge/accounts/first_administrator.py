@@ -24,7 +24,9 @@ def check_setup_key(key: str) -> None:
     if _has_administrator():
         raise NotFound("This site already has an administrator. Sign in instead.")
     if not _key_file().exists() or not constant_time_compare(key, kept_secret(_key_file())):
-        raise NotFound("This link is not valid. Use the one that `forge serve` printed.")
+        raise NotFound(
+            "This link is not valid. Use the one that `forge serve` or `forge upgrade` printed."
+        )
 
 
 def create_first_administrator(key: str, *, login: str, email: str, password: str) -> User:

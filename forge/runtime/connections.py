@@ -15,7 +15,6 @@ from django.conf import settings
 
 from forge.runtime.gateway import Gateway
 from forge.runtime.stalls import StallWatch
-from forge.runtime.supervisor import DRAIN_SECONDS
 from forge.runtime.upstream import connect_to_pool
 
 log = structlog.get_logger(__name__)
@@ -66,7 +65,7 @@ class _Server(web.Server):
         while self._running:
             await asyncio.wait(self._running)
         self.pre_shutdown()
-        await self.shutdown(DRAIN_SECONDS)
+        await self.shutdown(settings.FORGE_DRAIN_SECONDS)
 
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
         done = asyncio.get_running_loop().create_future()

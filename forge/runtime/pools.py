@@ -1,21 +1,29 @@
-"""The two gunicorn pools, each behind a Unix socket that only the gateway can reach."""
+"""The two gunicorn pools, each behind a Unix socket that only the gateway, or nginx, can reach."""
 
 import logging
+import os
+import signal
 import socket
+import sys
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from gunicorn import util
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 from gunicorn.workers.gthread import ThreadWorker
 
-from forge.runtime.supervisor import DRAIN_SECONDS
+from forge.errors import SetupError
+from forge.runtime.kernel import signal_when_orphaned
 from forge.wsgi import application
 
 # Longer than the gateway keeps an idle connection, so it never reuses one that is closing.
 KEEP_ALIVE_SECONDS = 75
 SOCKET_TIMEOUT_SECONDS = 600
+SOCKET_UMASK = 0o117  # For its owner and its group.
 
 
 class Worker(ThreadWorker):  # type: ignore[misc]
@@ -53,10 +61,46 @@ class Pool:
         """Relative to the node's directory, as a socket's path holds only about 100 bytes."""
         return f"{self.name}.sock"
 
+    def require_free_socket(self) -> None:
+        with socket.socket(socket.AF_UNIX) as probe:
+            probe.setblocking(False)
+            if probe.connect_ex(self.socket_path) == 0:
+                raise SetupError(
+                    f"another {self.name} pool listens on {Path(self.socket_path).resolve()}. "
+                    "Stop it, or give this node a FORGE_NODE_DIR of its own."
+                )
+
+    def listen(self) -> socket.socket:
+        self.require_free_socket()
+        listener, umask = socket.socket(socket.AF_UNIX), os.umask(SOCKET_UMASK)
+        try:
+            Path(self.socket_path).unlink(missing_ok=True)
+            listener.bind(self.socket_path)
+        except OSError as error:
+            path = Path(self.socket_path).resolve()
+            raise SetupError(f"cannot listen on {path}: {error.strerror}.") from None
+        finally:
+            os.umask(umask)
+        listener.listen(socket.SOMAXCONN)
+        return listener
+
     def run(self) -> None:
+        self._run(bind=f"unix:{self.socket_path}", umask=SOCKET_UMASK)
+
+    def run_on(self, listener: socket.socket, when_ready: Callable[[], None]) -> None:
+        """Serve a socket that outlives this pool."""
+        self._run(
+            bind=f"fd://{os.dup(listener.fileno())}",
+            # gunicorn unlinks a socket as it stops, unless it takes it for systemd's.
+            on_starting=lambda arbiter: setattr(arbiter, "systemd", True),
+            when_ready=lambda _: when_ready(),
+        )
+
+    def _run(self, **options: Any) -> None:
         _Gunicorn(
             {
-                "bind": f"unix:{self.socket_path}",
+                **options,
+                "post_fork": _follow_master,
                 "backlog": socket.SOMAXCONN,
                 "worker_class": Worker,
                 "logger_class": SiteLogger,
@@ -64,7 +108,7 @@ class Pool:
                 "threads": self.threads,
                 "worker_connections": self.threads + 4096,
                 "keepalive": KEEP_ALIVE_SECONDS,
-                "graceful_timeout": DRAIN_SECONDS,
+                "graceful_timeout": settings.FORGE_DRAIN_SECONDS,
                 "limit_request_line": 8190,
                 "control_socket_disable": True,
                 # gunicorn believes these headers from a Unix socket. The gateway sets only one.
@@ -72,6 +116,21 @@ class Pool:
                 "secure_scheme_headers": {"X-FORWARDED-PROTO": "https"},
             }
         ).run()
+
+
+POOLS = {
+    "web": Pool("web", processes=settings.FORGE_WEB_PROCESSES, threads=settings.WEB_POOL_THREADS),
+    "git": Pool("git", processes=1, threads=settings.GIT_POOL_THREADS),
+}
+
+
+def _follow_master(arbiter: Any, worker: Any) -> None:
+    signal_when_orphaned(signal.SIGKILL)
+    # A stop that comes this early reaches the master's handler, and gunicorn would lose it.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    while not arbiter.SIG_QUEUE.empty():
+        if arbiter.SIG_QUEUE.get() == signal.SIGTERM:
+            sys.exit()
 
 
 class _Gunicorn(BaseApplication):  # type: ignore[misc]

@@ -4,18 +4,24 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import structlog
 from django.conf import settings
 from django.core.management import BaseCommand, call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
 from django.utils.module_loading import import_string
 
-from forge.disk import file_lock
+from forge import __version__
 from forge.errors import SetupError
+from forge.runtime.database_copies import copies_directory, copy_database
+from forge.runtime.locks import keep_embedded_stores_to_one_machine, migration_lock
+
+log = structlog.get_logger(__name__)
 
 
 class SiteCommand(BaseCommand):
-    """Works on a new site too, but leaves the upgrade of an old one to `forge serve`."""
+    """Works on a new site too, but leaves the upgrade of an old one to `serve` and `upgrade`."""
 
     requires_system_checks = []
     upgrades_database = False
@@ -23,17 +29,43 @@ class SiteCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> str | None:
         for check in settings.STARTUP_CHECKS:
             import_string(check)()
-        with _unpooled(), file_lock(settings.FORGE_DATA_DIR / "migration.lock"):
+        keep_embedded_stores_to_one_machine()
+        with _unpooled(), migration_lock():
             self._migrate()
         return super().execute(*args, **options)
 
     def _migrate(self) -> None:
         executor = MigrationExecutor(connection)
-        if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        _refuse_a_newer_database(executor.loader)
+        plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
+        if not plan:
             return
-        if executor.loader.applied_migrations and not self.upgrades_database:
-            raise SetupError("the database is older than this Forge. Start `forge serve` first.")
+        applied, copy = len(executor.loader.applied_migrations), None
+        if applied and not self.upgrades_database:
+            raise SetupError(
+                "the database is older than this Forge. Run `forge upgrade`, or start "
+                "`forge serve`, first."
+            )
+        if applied and connection.vendor == "sqlite":
+            copy = str(copy_database(applied))
+        if self.upgrades_database:
+            log.info("migrating the database", migrations=len(plan), copy=copy)
         call_command("migrate", verbosity=0, interactive=False)
+
+
+def _refuse_a_newer_database(loader: MigrationLoader) -> None:
+    squashed = {name for each in loader.disk_migrations.values() for name in each.replaces}
+    unknown = sorted(set(loader.applied_migrations) - set(loader.disk_migrations) - squashed)
+    if unknown:
+        way_back = (
+            f"put back the copy in {copies_directory()}"
+            if connection.vendor == "sqlite"
+            else "restore a backup from before the upgrade"
+        )
+        raise SetupError(
+            f"the database is newer than Forge {__version__}: it has the migration "
+            f"{'.'.join(unknown[0])}. Install the Forge that upgraded it, or {way_back}."
+        )
 
 
 @contextmanager

@@ -4,7 +4,6 @@ Each service leads a process group, which also holds its workers and whatever th
 is killed when its leader dies and when the supervisor does, so nothing is ever left behind.
 """
 
-import ctypes
 import os
 import signal
 import sys
@@ -15,12 +14,13 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 import structlog
+from django.conf import settings
+
+from forge.runtime.kernel import signal_when_orphaned
 
 log = structlog.get_logger(__name__)
 
-DRAIN_SECONDS = 30
 MIN_SECONDS_BETWEEN_STARTS = 1
-PR_SET_PDEATHSIG = 1
 STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT}
 if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # It is ignored under nohup.
     STOP_SIGNALS.add(signal.SIGHUP)
@@ -56,7 +56,7 @@ class Supervisor:
 
     def stop(self, *stages: Sequence[Service]) -> None:
         """Let each stage finish its work before the next is told. A second signal cuts it short."""
-        deadline = time.monotonic() + DRAIN_SECONDS
+        deadline = time.monotonic() + settings.FORGE_DRAIN_SECONDS
         for stage in stages:
             for pid in _running(stage):
                 os.kill(pid, signal.SIGTERM)
@@ -108,7 +108,7 @@ def _run_child(service: Service, supervisor: int) -> NoReturn:
     try:
         os.setpgid(0, 0)
         signal.signal(signal.SIGRTMIN, lambda *_: _kill_group(0))
-        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, int(signal.SIGRTMIN))
+        signal_when_orphaned(signal.SIGRTMIN)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, WATCHED_SIGNALS)
         if os.getppid() == supervisor:
             log.info("service started", service=service.name, pid=os.getpid())
