@@ -1,8 +1,9 @@
 """A repository's directory: what is in a new one, and the locks that guard it."""
 
 import fcntl
+import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +18,12 @@ LOCK_POLL_SECONDS = 0.02
 # Folders of `own_file` for what people upload. A file there is whole before a row names it, and
 # never changes.
 UPLOAD_FOLDERS = ("attachments",)
+# Whoever removes or rewrites a repository's objects holds this lock of it.
+UPKEEP = "upkeep"
+# Two locks for the whole site, beside the repositories. All upkeep shares the first, and a backup
+# has it alone. A backup takes the second before it waits for the first, so that it gets its turn.
+SITE_UPKEEP = "upkeep.flock"
+SITE_BACKUP = "backup.flock"
 
 
 def initialize(path: Path) -> None:
@@ -44,8 +51,41 @@ def size_in_bytes(git: Git) -> int:
 
 @contextmanager
 def locked(git: Git, name: str, operation: int = fcntl.LOCK_EX) -> Iterator[Git]:
-    with file_lock(own_file(git, f"{name}.flock"), operation) as descriptor:
-        yield replace(git, locks=(*git.locks, descriptor))
+    """The upkeep lock also waits for a backup to end, and keeps one from beginning."""
+    with ExitStack() as held:
+        locks = list(git.locks)
+        if name == UPKEEP:
+            shared = fcntl.LOCK_SH | operation & fcntl.LOCK_NB
+            locks.append(held.enter_context(file_lock(_root(git) / SITE_UPKEEP, shared)))
+        locks.append(held.enter_context(file_lock(own_file(git, f"{name}.flock"), operation)))
+        yield replace(git, locks=tuple(locks))
+
+
+@contextmanager
+def unless_backing_up(git: Git) -> Iterator[bool]:
+    """Yield whether upkeep can begin without waiting for a backup. If so, that stays true."""
+    shared, is_free = fcntl.LOCK_SH | fcntl.LOCK_NB, False
+    with ExitStack() as held:
+        with suppress(BlockingIOError), file_lock(_root(git) / SITE_BACKUP, shared):
+            held.enter_context(file_lock(_root(git) / SITE_UPKEEP, shared))
+            is_free = True
+        yield is_free
+
+
+@contextmanager
+def upkeep_held_off(root: Path, on_wait: Callable[[], None]) -> Iterator[None]:
+    """Within the block, every repository under `root` only gains objects."""
+    with ExitStack() as held:
+        for path in (root / SITE_BACKUP, root / SITE_UPKEEP):
+            try:
+                descriptor = held.enter_context(file_lock(path, fcntl.LOCK_EX | fcntl.LOCK_NB))
+            except BlockingIOError:
+                on_wait()
+                descriptor = held.enter_context(file_lock(path))
+            if os.geteuid() == 0:  # A lock that root has made must still open for the site.
+                with suppress(PermissionError):
+                    os.fchown(descriptor, root.parent.stat().st_uid, -1)
+        yield
 
 
 @contextmanager
@@ -61,3 +101,7 @@ def objects_kept(git: Git) -> Iterator[Git]:
                 raise Unavailable("The repository is being pruned. Try again in a few minutes.", 60)
             time.sleep(LOCK_POLL_SECONDS)
         yield git
+
+
+def _root(git: Git) -> Path:
+    return git.path.parents[1]

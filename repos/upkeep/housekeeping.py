@@ -24,13 +24,16 @@ def housekeep_if_due(repository: Repository) -> None:
     sizes = packs.sizes_since_repack(repository.git)
     if len(sizes) >= REPACK_AT_PACKS or sum(sizes) >= REPACK_AT_BYTES:
         last_pruned = repository.pruned_at or repository.created_at
-        housekeep(repository, prune=timezone.now() - last_pruned > PRUNE_EVERY)
+        # Waiting for a backup would hold a thread for hours. The next push asks again.
+        with layout.unless_backing_up(repository.git) as is_free:
+            if is_free:
+                housekeep(repository, prune=timezone.now() - last_pruned > PRUNE_EVERY)
 
 
 def housekeep(repository: Repository, *, prune: bool = False) -> None:
     """This is safe while the repository is in use. Pushes to it wait while it is pruned."""
     release_connection()
-    with layout.locked(repository.git, "upkeep") as git:
+    with layout.locked(repository.git, layout.UPKEEP) as git:
         quarantine.remove_abandoned(git)
         packs.remove_unfinished(git)
         sync_files(repository, rewrite=True)
