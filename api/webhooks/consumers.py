@@ -1,8 +1,8 @@
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet, Subquery
 
 from api.webhooks import notices as notices  # It declares a routine.
 from api.webhooks import organization_payloads
@@ -16,10 +16,11 @@ from forge.outbox.events import DomainEvent, event_of
 from forge.outbox.models import Delivery, Event, Queue
 from forge.outbox.registry import consumer
 from forge.outbox.retention import lines_for, remove_line
+from forge.prepared import first, prepared
 from repos.issues.events import IssueChanged, aggregate_of_issue
 from repos.refs.events import RefsMoved
 from repos.repositories.events import RepositoryEvent, RepositoryTransferred, aggregate_of
-from repos.repositories.models import Repository
+from repos.repositories.models import Repository, by_key
 from repos.upkeep.purging import on_purge
 
 MESSAGES_FOR_EACH_TRANSACTION = 100
@@ -31,12 +32,26 @@ READ_FROM_GIT = {RefsMoved.kind: "push", IssueChanged.kind: "pull_request"}
 KINDS = [source.kind for source in (*SOURCES, *organization_payloads.SOURCES)]
 
 
-@consumer("webhooks", queue=Queue.OUTBOUND, on=KINDS)
+def _may_be_watched(event: DomainEvent) -> bool:
+    """A hook is told only of what happens after it is made, so with none there is nothing to do."""
+    if not isinstance(event, RepositoryEvent) or isinstance(event, RepositoryTransferred):
+        return True
+    return bool(_any_hook(event.repository_id))
+
+
+@prepared
+def _any_hook(repository_id: int) -> QuerySet[Hook, int]:
+    owner = Repository.objects.filter(pk=repository_id).values("owner")
+    hooks = Hook.objects.filter(Q(repository=repository_id) | Q(organization=Subquery(owner)))
+    return hooks.values_list("pk", flat=True)[:1]
+
+
+@consumer("webhooks", queue=Queue.OUTBOUND, on=KINDS, only_if=_may_be_watched)
 def fan_out(delivery: Delivery) -> None:
     """Build each payload once, and queue it for every hook that wants it."""
     match event := event_of(delivery, DomainEvent):
         case OrganizationEvent():
-            hooks = _watching(delivery, Q(organization=event.organization_id))
+            hooks = _active(delivery, Hook.objects.filter(organization=event.organization_id))
             _queue(delivery, hooks, organization_payloads.payloads_for(event))
         case RepositoryEvent():
             _tell_of_repository(delivery, event)
@@ -57,14 +72,14 @@ def remove_lines_of_issues(repository: Repository) -> Iterator[None]:
 
 
 def _tell_of_repository(delivery: Delivery, event: RepositoryEvent) -> None:
-    repository = Repository.objects.select_related("owner").filter(pk=event.repository_id).first()
+    repository = by_key(event.repository_id, even_deleted=True)
     if repository is None:  # It has been purged.
         return
     repository.owner = _owner_at_the_time(delivery, repository) or repository.owner
-    watching = Q(repository=repository) | Q(organization=repository.owner_id)
+    watching = _hooks_of(repository.pk, repository.owner_id)
     if isinstance(event, RepositoryTransferred):
-        watching |= Q(organization=event.old_owner_id)
-    hooks = _watching(delivery, watching)
+        watching += Hook.objects.filter(organization=event.old_owner_id)
+    hooks = _active(delivery, dict.fromkeys(watching))
     costly = READ_FROM_GIT.get(event.kind)
     is_wanted = costly is None or any(hook.wants(costly) for hook in hooks)
     with_commits = is_wanted and delivery.failures < FAILURES_TO_DO_WITHOUT_GIT
@@ -77,19 +92,24 @@ def _owner_at_the_time(delivery: Delivery, repository: Repository) -> Owner | No
     An issue's events are on another line than the transfer, which may overtake them. But both are
     written under the repository's lock, so their ids are in order.
     """
-    transfers = Event.objects.filter(
-        pk__gt=delivery.stored_event.pk,
-        aggregate=aggregate_of(repository.pk),
-        kind=RepositoryTransferred.kind,
-    )
-    if transfer := transfers.order_by("pk").first():
+    if transfer := first(_next_transfer(aggregate_of(repository.pk), delivery.stored_event.pk)):
         return Owner.objects.filter(pk=transfer.payload["old_owner_id"]).first()
     return None
 
 
-def _watching(delivery: Delivery, condition: Q) -> list[Hook]:
-    moment = delivery.stored_event.created_at
-    return [hook for hook in Hook.objects.filter(condition) if hook.was_active(moment)]
+@prepared
+def _next_transfer(aggregate: str, after: int) -> QuerySet[Event]:
+    transfers = Event.objects.filter(aggregate=aggregate, kind=RepositoryTransferred.kind)
+    return transfers.filter(pk__gt=after).order_by("pk")[:1]
+
+
+@prepared
+def _hooks_of(repository_id: int, owner_id: int) -> QuerySet[Hook]:
+    return Hook.objects.filter(Q(repository=repository_id) | Q(organization=owner_id))
+
+
+def _active(delivery: Delivery, hooks: Iterable[Hook]) -> list[Hook]:
+    return [hook for hook in hooks if hook.was_active(delivery.stored_event.created_at)]
 
 
 def _queue(delivery: Delivery, hooks: list[Hook], named: Iterator[Named]) -> None:

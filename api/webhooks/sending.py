@@ -13,6 +13,7 @@ from urllib.parse import urlencode
 
 from cryptography.fernet import InvalidToken
 from django.db import transaction
+from django.db.models import QuerySet
 
 from api.representations.common import JSON
 from api.webhooks.models import Attempt, Hook, Message
@@ -20,6 +21,7 @@ from forge import __version__, outbound
 from forge.outbox.lines import enqueue, pause
 from forge.outbox.models import Delivery, Queue
 from forge.outbox.registry import Failed, Refused, consumer
+from forge.prepared import first, prepared
 from forge.sealing import unseal
 
 PAUSE_AFTER = timedelta(hours=72)
@@ -44,7 +46,7 @@ class Payload:
 @transaction.atomic
 def queue_messages(hook: Hook, payloads: Sequence[Payload]) -> None:
     """Queue those that the hook does not have yet, unless it has been deleted."""
-    if not Hook.objects.select_for_update(no_key=True).filter(pk=hook.pk).first():
+    if not _locked(hook.pk):
         return
     queued = hook.messages.filter(guid__in=[payload.guid for payload in payloads])
     known = set(queued.values_list("guid", flat=True))
@@ -66,7 +68,7 @@ def queue_messages(hook: Hook, payloads: Sequence[Payload]) -> None:
 
 @consumer("hook", queue=Queue.OUTBOUND, pause_after=PAUSE_AFTER)
 def send(delivery: Delivery) -> None:
-    message = Message.objects.select_related("hook").filter(delivery=delivery).first()
+    message = first(_message_of(delivery.pk))
     if message is None:  # The hook has just been deleted.
         return
     if not message.hook.is_active:  # An administrator has resumed its line.
@@ -74,13 +76,30 @@ def send(delivery: Delivery) -> None:
         raise Failed("The hook is not active.")
     attempt = _call(message.hook, message)
     with transaction.atomic():
-        if Hook.objects.select_for_update(no_key=True).filter(pk=message.hook_id).first():
+        if _locked(message.hook_id):
             attempt.save()
     if not attempt.is_ok:
         is_lasting = (
             attempt.status_code // 100 == 4 and attempt.status_code not in ASKS_TO_TRY_AGAIN
         )
         raise (Refused if is_lasting else Failed)(attempt.outcome)
+
+
+@prepared
+def _locked(hook_id: int) -> QuerySet[Hook, int]:
+    return (
+        Hook.objects.select_for_update(no_key=True).filter(pk=hook_id).values_list("pk", flat=True)
+    )
+
+
+@prepared
+def _message_of(delivery_id: int) -> QuerySet[Message]:
+    return Message.objects.select_related("hook").filter(delivery=delivery_id)
+
+
+@prepared
+def _any_attempt(message_id: int) -> QuerySet[Attempt, int]:
+    return Attempt.objects.filter(message=message_id).values_list("pk", flat=True)[:1]
 
 
 def _call(hook: Hook, message: Message) -> Attempt:
@@ -90,7 +109,7 @@ def _call(hook: Hook, message: Message) -> Attempt:
     attempt = Attempt(
         message=message,
         hook=hook,
-        is_redelivery=message.attempts.exists(),
+        is_redelivery=bool(_any_attempt(message.pk)),
         url=hook.shown_url,
         request_headers={},
     )

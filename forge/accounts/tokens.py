@@ -8,12 +8,14 @@ from contextlib import suppress
 from datetime import timedelta
 
 from django.db import DatabaseError, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from forge.accounts import audit
 from forge.accounts.models import Scope, Token, User, lock
 from forge.accounts.token_limits import as_limited, repository_id_for
 from forge.errors import BadCredentials, Invalid
+from forge.prepared import first, prepared
 
 # The prefix lets people and secret scanners recognise a token.
 SECRET_PATTERN = re.compile(r"forge_[0-9a-f]{40}")
@@ -61,10 +63,8 @@ def revoke_token(token: Token, *, actor: User | None = None) -> None:
 
 
 def use_token(secret: str) -> Token:
-    try:
-        token = Token.objects.select_related("user").get(digest=_digest(secret))
-    except Token.DoesNotExist:
-        raise BadCredentials from None
+    if (token := first(_with_digest(_digest(secret)))) is None:
+        raise BadCredentials
     if token.is_expired:
         raise BadCredentials(f"This token expired on {token.expires_at:%Y-%m-%d}. Make a new one.")
     if not token.user.is_active:
@@ -76,6 +76,11 @@ def use_token(secret: str) -> Token:
         with suppress(DatabaseError):
             Token.objects.filter(pk=token.pk).update(last_used_at=now)
     return token
+
+
+@prepared
+def _with_digest(digest: str) -> QuerySet[Token]:
+    return Token.objects.select_related("user").filter(digest=digest)
 
 
 def _digest(secret: str) -> str:

@@ -2,8 +2,9 @@
 
 import random
 import uuid
+from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import prometheus_client as prometheus
 import structlog
@@ -13,6 +14,7 @@ from django.utils import timezone
 
 from forge.outbox.models import Delivery, Line
 from forge.outbox.registry import CONSUMERS, Failed, Refused
+from forge.prepared import first, prepared, update
 
 log = structlog.get_logger(__name__)
 
@@ -40,23 +42,25 @@ class Claim:
         self.leased.update(due_at=timezone.now() + LEASE)
 
 
-def due_lines(queue: str) -> QuerySet[Line]:
-    return Line.objects.filter(queue=queue, due_at__lte=timezone.now(), is_paused=False)
+def due_lines(queue: str, at: datetime | None = None) -> QuerySet[Line]:
+    due = Line.objects.filter(queue=queue, due_at__lte=at or timezone.now(), is_paused=False)
+    return due.order_by("due_at")
 
 
-def claim_next(due: QuerySet[Line]) -> Claim | None:
-    while due.exists():  # A read, which spares SQLite's one writer a transaction.
-        with transaction.atomic():
-            free = due.select_for_update(skip_locked=True, no_key=True)
-            if (line := free.order_by("due_at").first()) is None:
-                return None
-            delivery = line.pending.order_by("id").first()
-            line.lease = uuid.uuid4() if delivery else None
-            line.due_at = timezone.now() + LEASE if delivery else None
-            line.save(update_fields=["lease", "due_at"])
-        if delivery:
-            return Claim(line, delivery)
-    return None
+def claim_next(due: Iterable[Line]) -> Claim | None:
+    """Take the first of these that is still due and free."""
+    return first(filter(None, map(_claim, due)))
+
+
+@transaction.atomic
+def _claim(candidate: Line) -> Claim | None:
+    if (line := first(_if_free(candidate.queue, candidate.key, timezone.now()))) is None:
+        return None
+    delivery = first(_oldest_pending(line.key))
+    line.lease = uuid.uuid4() if delivery else None
+    line.due_at = timezone.now() + LEASE if delivery else None
+    _store(line)
+    return Claim(line, delivery) if delivery else None
 
 
 def deliver(claim: Claim) -> None:
@@ -75,12 +79,12 @@ def deliver(claim: Claim) -> None:
 
 @transaction.atomic
 def finish(claim: Claim, failure: Exception | None) -> None:
-    line = claim.leased.select_for_update(no_key=True).first()
-    if line is None:
+    line = first(_locked(claim.line.key))
+    if line is None or line.lease != claim.line.lease:
         return
     now = timezone.now()
     # Read again, as a person may have skipped or retried it meanwhile.
-    delivery = line.pending.filter(pk=claim.delivery.pk).first()
+    delivery = first(_if_pending(claim.delivery.pk))
     if delivery:
         _record(delivery, failure)
     line.lease = None
@@ -92,8 +96,8 @@ def finish(claim: Claim, failure: Exception | None) -> None:
             line.is_paused = True
     else:
         line.failing_since = None
-        line.due_at = now if line.pending.exists() else None
-    line.save()
+        line.due_at = now if _any_pending(line.key) else None
+    _store(line)
 
 
 def backoff(failures: int) -> timedelta:
@@ -113,4 +117,37 @@ def _record(delivery: Delivery, failure: Exception | None) -> None:
             delivery.state = Delivery.State.PARKED
     if delivery.state != Delivery.State.PENDING:
         delivery.finished_at = timezone.now()
-    delivery.save()
+    update(delivery, "state", "failures", "refusals", "last_error", "finished_at")
+
+
+def _store(line: Line) -> None:
+    update(line, "lease", "due_at", "failing_since", "is_paused")
+
+
+@prepared
+def _if_free(queue: str, key: str, now: datetime) -> QuerySet[Line]:
+    return due_lines(queue, now).filter(pk=key).select_for_update(skip_locked=True, no_key=True)
+
+
+@prepared
+def _locked(key: str) -> QuerySet[Line]:
+    return Line.objects.filter(pk=key).select_for_update(no_key=True)
+
+
+def _pending() -> QuerySet[Delivery]:
+    return Delivery.objects.filter(state=Delivery.State.PENDING)
+
+
+@prepared
+def _oldest_pending(key: str) -> QuerySet[Delivery]:
+    return _pending().filter(line=key).select_related("event").order_by("id")[:1]
+
+
+@prepared
+def _if_pending(delivery_id: int) -> QuerySet[Delivery]:
+    return _pending().filter(pk=delivery_id)
+
+
+@prepared
+def _any_pending(key: str) -> QuerySet[Delivery, int]:
+    return _pending().filter(line=key).values_list("pk", flat=True)[:1]

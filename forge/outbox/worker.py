@@ -6,6 +6,7 @@ import time
 import warnings
 from collections import Counter
 from collections.abc import Callable
+from datetime import datetime
 from functools import partial
 
 import structlog
@@ -14,6 +15,7 @@ from celery.apps.worker import Worker
 from django.conf import settings
 from django.db import close_old_connections
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from forge.celery import app
 from forge.database import release_connection
@@ -21,6 +23,7 @@ from forge.outbox import relay
 from forge.outbox.models import Line, Queue
 from forge.outbox.nudges import RELAY_TASK, nudge
 from forge.outbox.registry import ROUTINES, Routine
+from forge.prepared import prepared
 
 log = structlog.get_logger(__name__)
 
@@ -28,6 +31,7 @@ SWEEP_SECONDS = 1
 RENEW_SECONDS = relay.LEASE.total_seconds() / 4
 BETWEEN_BATCHES_SECONDS = 0.05
 BULK_NICENESS = 10
+CANDIDATES = 16  # A few may be locked, or be taken by another worker meanwhile.
 
 _claims: set[relay.Claim] = set()
 _claiming = threading.Lock()
@@ -79,7 +83,7 @@ def _claim(queue: str) -> relay.Claim | None:
     return claim
 
 
-def _claimable(queue: str) -> QuerySet[Line]:
+def _claimable(queue: str) -> list[Line]:
     """One destination gets half the threads at most, and so do all the failing lines together.
 
     A CI server with hooks on many repositories would otherwise hold them all when it hangs.
@@ -89,14 +93,22 @@ def _claimable(queue: str) -> QuerySet[Line]:
         max(1, settings.WORKER_THREADS[queue] // 2),
     )
     calls = Counter(line.destination for line in held if line.destination)
-    due = relay.due_lines(queue).exclude(destination__in=[to for to in calls if calls[to] >= half])
-    failing = sum(line.failing_since is not None for line in held)
-    return due.filter(failing_since=None) if failing >= half else due
+    crowded = [to for to in calls if calls[to] >= half]
+    shuns_failing = sum(line.failing_since is not None for line in held) >= half
+    if not crowded and not shuns_failing:
+        return _longest_due(queue, timezone.now())
+    due = relay.due_lines(queue).exclude(destination__in=crowded)
+    return list((due.filter(failing_since=None) if shuns_failing else due)[:CANDIDATES])
+
+
+@prepared
+def _longest_due(queue: str, now: datetime) -> QuerySet[Line]:
+    return relay.due_lines(queue, now)[:CANDIDATES]
 
 
 def _sweep(queue: str) -> None:
     """Find what a nudge missed, what a back-off has released and what a dead worker held."""
-    if len(_claims) < settings.WORKER_THREADS[queue] and _claimable(queue).exists():
+    if len(_claims) < settings.WORKER_THREADS[queue] and _claimable(queue):
         nudge(queue)
 
 

@@ -11,6 +11,8 @@ from pygments.lexer import Lexer
 from pygments.token import Token
 from pygments.util import ClassNotFound
 
+from repos.content.lexers import by_file_name
+
 MAX_HIGHLIGHTED_BYTES = 1 << 20
 MAX_LINE_LENGTH = 5000  # Longer ones are minified, and make some lexers crawl.
 BUDGET_SECONDS = 2
@@ -50,7 +52,7 @@ class Budget:
 
 
 def lexer_for(file_name: str, text: str) -> Lexer | None:
-    if lexer := _by_file_name(file_name):
+    if lexer := by_file_name(file_name):
         return lexer
     shebang = SHEBANG.match(text)
     return lexer_named(shebang[1]) if shebang else None
@@ -96,9 +98,3 @@ def _colour(text: str, wanted: list[str], lexer: Lexer, budget: Budget) -> list[
 @cache
 def _class_of(kind: Any) -> str:
     return "" if kind is None else CLASSES.get(kind) or _class_of(kind.parent)
-
-
-@lru_cache(1024)
-def _by_file_name(name: str) -> Lexer | None:
-    found = lexers.find_lexer_class_for_filename(name)
-    return found() if found and found is not lexers.TextLexer else None

@@ -1,20 +1,27 @@
+from django.db.models import QuerySet
+
 from forge.outbox.events import event_of
 from forge.outbox.models import Delivery, Queue
 from forge.outbox.registry import consumer
+from forge.prepared import prepared
 from repos.issues.models import Issue
 from repos.issues.pushes import act_on_messages
 from repos.refs.events import RefsMoved
 from repos.refs.models import Via
-from repos.repositories.models import Repository
+from repos.repositories.models import by_key
+
+
+@prepared
+def _any_issue() -> QuerySet[Issue, int]:
+    return Issue.objects.values_list("pk", flat=True)[:1]
 
 
 def _may_name_issues(event: RefsMoved) -> bool:
-    return event.via != Via.FORK and bool(event.branch_moves) and Issue.objects.exists()
+    return event.via != Via.FORK and bool(event.branch_moves) and bool(_any_issue())
 
 
 @consumer("issue-references", queue=Queue.CORE, on=[RefsMoved.kind], only_if=_may_name_issues)
 def follow_references(delivery: Delivery) -> None:
     event = event_of(delivery, RefsMoved)
-    existing = Repository.objects.select_related("owner").filter(deleted_at=None)
-    if repository := existing.filter(pk=event.repository_id).first():
+    if repository := by_key(event.repository_id):
         act_on_messages(repository, event)

@@ -1,9 +1,12 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
+from django.db.models import Exists, Q, QuerySet
+
 from forge.outbox.events import event_of
 from forge.outbox.models import Delivery, Queue
 from forge.outbox.registry import consumer, routine
+from forge.prepared import prepared
 from repos.issues.events import IssueChanged
 from repos.pulls.code_owners import consumers as consumers  # It declares one.
 from repos.pulls.following import follow
@@ -16,7 +19,7 @@ from repos.pulls.queries import pulls
 from repos.pulls.versions import catch_up
 from repos.refs.events import RefsMoved
 from repos.repositories.events import CollaboratorChanged, RepositoryEvent
-from repos.repositories.models import Repository
+from repos.repositories.models import Repository, by_key
 
 # What may let a waiting merge go, besides a change of its own pull request, such as a push.
 UNBLOCKING = ["status.created", "protection.changed", "review.changed", CollaboratorChanged.kind]
@@ -34,9 +37,14 @@ def index_merge(delivery: Delivery) -> None:
 
 def _may_concern_pulls(event: RefsMoved) -> bool:
     """Opening one takes the lock that this event is published under, so none is missed."""
-    is_base = Repository.objects.filter(pk=event.repository_id, open_pull_count__gt=0)
-    offered = PullRequest.objects.filter(head_repository=event.repository_id)
-    return bool(event.branch_moves) and (is_base.exists() or offered.exists())
+    return bool(event.branch_moves and _if_base_or_head(event.repository_id))
+
+
+@prepared
+def _if_base_or_head(repository_id: int) -> QuerySet[Repository, int]:
+    offered = PullRequest.objects.filter(head_repository=repository_id)
+    concerned = Repository.objects.filter(Q(open_pull_count__gt=0) | Exists(offered))
+    return concerned.filter(pk=repository_id).values_list("pk", flat=True)
 
 
 def _has_waiting_merges(event: RepositoryEvent) -> bool:
@@ -46,7 +54,7 @@ def _has_waiting_merges(event: RepositoryEvent) -> bool:
 @consumer("pull-branches", queue=Queue.CORE, on=[RefsMoved.kind], only_if=_may_concern_pulls)
 def follow_push(delivery: Delivery) -> None:
     event = event_of(delivery, RefsMoved)
-    if repository := Repository.objects.filter(pk=event.repository_id, deleted_at=None).first():
+    if repository := by_key(event.repository_id):
         follow(repository, event)
 
 

@@ -8,6 +8,7 @@ from django.utils import timezone
 from forge.accounts.models import User
 from forge.errors import Invalid
 from forge.outbox.events import publish
+from forge.prepared import update
 from repos.git.names import BRANCHES, TAGS
 from repos.refs.events import Move, RefsMoved
 from repos.refs.files import sync_files
@@ -58,7 +59,7 @@ def move_refs(
     repository.default_branch = _default_branch(repository, changes)
     if any(change.name.startswith(TAGS) for change in changes):
         repository.tag_version = repository.ref_version
-    repository.save(update_fields=["ref_version", "tag_version", "pushed_at", "default_branch"])
+    update(repository, "ref_version", "tag_version", "pushed_at", "default_branch")
     RefLogEntry.objects.bulk_create(
         (
             RefLogEntry(

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from django.db.models import QuerySet
 
+from forge.prepared import prepared
 from repos.git.names import BRANCHES, ZERO_ID, name_problem
 from repos.refs.models import Ref, under
 from repos.repositories.models import Repository
@@ -14,12 +15,19 @@ TIPS_TO_TRUST = 100
 
 def current_ids(repository: Repository, names: Collection[str]) -> dict[str, str]:
     """Map those of the names that exist to their ids. Any text may be asked for."""
-    rows = repository.refs.values_list("name", "sha")
     storable = [name for name in names if name_problem(name) is None]
+    if len(storable) == 1:
+        return {name: sha for name in storable for sha in _id_of(repository.pk, name)}
     found: dict[str, str] = {}
     for start in range(0, len(storable), NAMES_FOR_EACH_QUERY):
-        found.update(rows.filter(name__in=storable[start : start + NAMES_FOR_EACH_QUERY]))
+        rows = repository.refs.filter(name__in=storable[start : start + NAMES_FOR_EACH_QUERY])
+        found.update(rows.values_list("name", "sha"))
     return found
+
+
+@prepared
+def _id_of(repository_id: int, name: str) -> QuerySet[Ref, str]:
+    return Ref.objects.filter(repository=repository_id, name=name).values_list("sha", flat=True)
 
 
 def branches(repository: Repository) -> QuerySet[Ref]:
@@ -32,8 +40,13 @@ def default_ref(repository: Repository) -> str:
 
 def likely_bases(repository: Repository) -> set[str]:
     """Return a few tips on which new work is likely to rest. Their histories are whole."""
-    newest = branches(repository).order_by("-id").values_list("sha", flat=True)[:TIPS_TO_TRUST]
-    return {*newest, *current_ids(repository, [default_ref(repository)]).values()}
+    return {*_newest_tips(repository.pk), *_id_of(repository.pk, default_ref(repository))}
+
+
+@prepared
+def _newest_tips(repository_id: int) -> QuerySet[Ref, str]:
+    newest = Ref.objects.filter(under(BRANCHES), repository=repository_id).order_by("-id")
+    return newest.values_list("sha", flat=True)[:TIPS_TO_TRUST]
 
 
 def branch_tips_before(repository: Repository, ref_version: int) -> set[str]:

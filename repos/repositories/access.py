@@ -9,7 +9,8 @@ from forge.accounts.callers import Caller
 from forge.accounts.models import Membership, Owner, Scope, Team, User
 from forge.accounts.organizations import owned_organizations
 from forge.errors import Forbidden, NotFound, Unauthenticated
-from repos.repositories.models import RESTORABLE_FOR, Repository, Role, TeamGrant
+from forge.prepared import first, prepared
+from repos.repositories.models import RESTORABLE_FOR, Collaborator, Repository, Role, TeamGrant
 
 SCOPE_FOR = {Role.READ: Scope.READ, Role.WRITE: Scope.WRITE, Role.ADMIN: Scope.ADMIN}
 
@@ -76,11 +77,7 @@ def repository_for(caller: Caller, owner: str, name: str, needed: Role = Role.RE
     A name that no repository has leads to the one that had it last.
     """
     owner, name = owner.lower(), name.lower().removesuffix(".git")
-    existing = _existing().select_related("owner__user")
-    repository = (
-        existing.filter(owner__login__lower=owner, name__lower=name).first()
-        or existing.filter(former_names__owner__login__lower=owner, former_names__name=name).first()
-    )
+    repository = first(_named(owner, name) or _once_named(owner, name))
     if repository is None:
         raise NotFound
     require_role(caller, repository, needed)
@@ -147,6 +144,18 @@ def _existing() -> QuerySet[Repository]:
     return Repository.objects.select_related("owner").filter(deleted_at=None)
 
 
+@prepared
+def _named(owner: str, name: str) -> QuerySet[Repository]:
+    named = _existing().filter(owner__login__lower=owner, name__lower=name)
+    return named.select_related("owner__user")
+
+
+@prepared
+def _once_named(owner: str, name: str) -> QuerySet[Repository]:
+    named = _existing().filter(former_names__owner__login__lower=owner, former_names__name=name)
+    return named.select_related("owner__user")
+
+
 def _given(user: User, at_least: Role) -> Q:
     """The rule of `_granted`, for many repositories at once."""
     memberships = _memberships(at_least).filter(user=user)
@@ -154,7 +163,7 @@ def _given(user: User, at_least: Role) -> Q:
         Q(owner=user.pk)
         | Q(owner__in=memberships.values("organization"))
         | Q(pk__in=user.collaborations.filter(role__gte=at_least).values("repository"))
-        | Q(pk__in=_team_grants(user).filter(role__gte=at_least).values("repository"))
+        | Q(pk__in=_team_grants(user.pk).filter(role__gte=at_least).values("repository"))
     )
 
 
@@ -179,16 +188,32 @@ def _granted(user: User | None, repository: Repository) -> int:
         return Role.NONE
     if user.is_admin or user.pk == repository.owner_id:
         return Role.ADMIN
-    roles = list(repository.collaborators.filter(user=user).values_list("role", flat=True))
+    roles = _direct_roles(user.pk, repository.pk)
     if repository.owner.kind == Owner.Kind.ORGANIZATION:
-        memberships = user.memberships.filter(organization=repository.owner_id)
-        for is_owner, base in memberships.values_list("is_owner", "organization__base_permission"):
+        for is_owner, base in _standing(user.pk, repository.owner_id):
             if is_owner:
                 return Role.ADMIN
             roles.append(Role[base.upper()])
-            roles += _team_grants(user).filter(repository=repository).values_list("role", flat=True)
+            roles += _team_roles(user.pk, repository.pk)
     return max(roles, default=Role.NONE)
 
 
-def _team_grants(user: User) -> QuerySet[TeamGrant]:
-    return TeamGrant.objects.filter(team__members__membership__user=user)
+@prepared
+def _direct_roles(user_id: int, repository_id: int) -> QuerySet[Collaborator, int]:
+    direct = Collaborator.objects.filter(user=user_id, repository=repository_id)
+    return direct.values_list("role", flat=True)
+
+
+@prepared
+def _standing(user_id: int, organization_id: int) -> QuerySet[Membership, tuple[bool, str]]:
+    memberships = Membership.objects.filter(user=user_id, organization=organization_id)
+    return memberships.values_list("is_owner", "organization__base_permission")
+
+
+@prepared
+def _team_roles(user_id: int, repository_id: int) -> QuerySet[TeamGrant, int]:
+    return _team_grants(user_id).filter(repository=repository_id).values_list("role", flat=True)
+
+
+def _team_grants(user_id: int) -> QuerySet[TeamGrant]:
+    return TeamGrant.objects.filter(team__members__membership__user=user_id)

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from forge.accounts.models import Owner, Team, User
 from forge.errors import NotFound
+from forge.prepared import first, prepared
 from repos.git.names import MAX_NAME_BYTES
 from repos.git.process import Git
 
@@ -149,7 +150,22 @@ class TeamGrant(models.Model):
 
 def lock(repository: Repository, *, even_deleted: bool = False) -> Repository:
     """Lock the row until the transaction ends, and return it as it now stands."""
-    locked = Repository.objects.select_for_update(no_key=True).filter(pk=repository.pk).first()
+    locked = first(_locked(repository.pk))
     if locked is None or (locked.deleted_at and not even_deleted):
         raise NotFound(f"{repository} has been deleted.")
     return locked
+
+
+def by_key(repository_id: int, *, even_deleted: bool = False) -> Repository | None:
+    found = first(_with_owner(repository_id))
+    return found if found and (even_deleted or not found.deleted_at) else None
+
+
+@prepared
+def _locked(key: int) -> models.QuerySet[Repository]:
+    return Repository.objects.select_for_update(no_key=True).filter(pk=key)
+
+
+@prepared
+def _with_owner(key: int) -> models.QuerySet[Repository]:
+    return Repository.objects.select_related("owner__user").filter(pk=key)

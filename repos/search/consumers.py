@@ -14,7 +14,7 @@ from repos.repositories.events import (
     RepositoryRestored,
     aggregate_of,
 )
-from repos.repositories.models import Repository
+from repos.repositories.models import Repository, by_key
 from repos.search.code.indexing import behind, index_repository
 from repos.search.trigrams import restore_triggers
 
@@ -33,7 +33,7 @@ def _changes_the_code(event: RepositoryEvent) -> bool:
 )
 def index(delivery: Delivery) -> None:
     """A purge waits for this line, and so finds a deleted repository's index already gone."""
-    repository = Repository.objects.filter(pk=int(delivery.line_id.rpartition(":")[2])).first()
+    repository = by_key(int(delivery.line_id.rpartition(":")[2]), even_deleted=True)
     if repository and not index_repository(repository, seconds=TURN_SECONDS):
         index_later(repository)
 

@@ -78,7 +78,9 @@ def _largest(totals: dict[int, int]) -> list[dict[str, object]]:
 
 def _pack_cache_bytes() -> int:
     """The git pool keeps the count, and this is another process."""
-    gauges = [metric for metric in SiteMetrics().collect() if metric.name == "forge_pack_cache_bytes"]
+    gauges = [
+        metric for metric in SiteMetrics().collect() if metric.name == "forge_pack_cache_bytes"
+    ]
     return int(sum(sample.value for gauge in gauges for sample in gauge.samples))
 
 

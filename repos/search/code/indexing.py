@@ -11,6 +11,7 @@ from django.db.models.functions import Coalesce, Concat
 from django.utils import timezone
 
 from forge.database import release_connection
+from forge.prepared import first, prepared
 from repos.git import layout
 from repos.git.names import BRANCHES
 from repos.refs.models import Ref
@@ -28,7 +29,7 @@ def index_repository(repository: Repository, *, seconds: float = math.inf) -> bo
 
     Calls for one repository take turns. The index of a deleted one is emptied.
     """
-    if not behind(Repository.objects.filter(pk=repository.pk)).exists():
+    if not _if_behind(repository.pk):
         return True
     release_connection()
     with layout.locked(repository.git, "search"):
@@ -61,9 +62,14 @@ def behind(repositories: QuerySet[Repository]) -> QuerySet[Repository]:
     )
 
 
+@prepared
+def _if_behind(repository_id: int) -> QuerySet[Repository]:
+    return behind(Repository.objects.filter(pk=repository_id))
+
+
 def _steps(repository: Repository) -> Iterator[None]:
     # Read again, as whoever had the turn before may have done it all.
-    found = behind(Repository.objects.filter(pk=repository.pk)).first()
+    found = first(_if_behind(repository.pk))
     if found is None:
         return
     tip, stored = vars(found)["tip"], CodeIndex.objects.filter(repository=repository)

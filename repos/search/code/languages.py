@@ -1,24 +1,16 @@
 """A file's language, as the highlighter knows it."""
 
-import fnmatch
-import re
-from functools import cache
-
 from django.db.models import Q
 from pygments.lexers import get_all_lexers
 
 from forge.errors import Invalid
 from repos.content.highlighting import lexer_for
+from repos.content.lexers import BY_SUFFIX
 
 PLAIN_TEXT = "text"
-BY_SUFFIX = re.compile(r"\*(\.[\w+-]+)")
 
 
 def language_of(file_name: str, text: str) -> str:
-    # Each new name costs the highlighter milliseconds, and most differ only before their suffix.
-    if not _telling_names().match(file_name):
-        _, dot, suffix = file_name.rpartition(".")
-        file_name = f"file.{suffix}" if dot else "file"
     lexer = lexer_for(file_name, text)
     return str(lexer.aliases[0]) if lexer and lexer.aliases else PLAIN_TEXT
 
@@ -31,11 +23,3 @@ def written_in(language: str) -> Q:
             endings = [("name__endswith", suffix.lower()) for suffix in suffixes]
             return Q(("language", aliases[0]), *endings, _connector=Q.OR)
     raise Invalid("q", f"There is no language {language}. Try its suffix, as in path:*.py.")
-
-
-@cache
-def _telling_names() -> re.Pattern[str]:
-    patterns = (each for _, _, patterns, _ in get_all_lexers(plugins=False) for each in patterns)
-    return re.compile(
-        "|".join(fnmatch.translate(p) for p in patterns if not BY_SUFFIX.fullmatch(p))
-    )

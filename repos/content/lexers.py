@@ -1,0 +1,52 @@
+"""Which lexer a file's name asks for.
+
+Pygments answers that by compiling and trying a thousand patterns. Nearly all of them are a suffix.
+"""
+
+import fnmatch
+import re
+from collections import defaultdict
+from functools import cache
+
+from pygments import lexers
+from pygments.lexer import Lexer
+
+BY_SUFFIX = re.compile(r"\*(\.[\w+-]+)")
+WHOLE_NAME_BONUS = 0.5  # As Pygments rates a pattern without a star.
+
+Claim = tuple[str, str]  # A language, and one of its patterns.
+
+
+def by_file_name(name: str) -> Lexer | None:
+    by_suffix, others = _patterns()
+    found = by_suffix.get(name[name.rfind(".") :], []) + [
+        (language, pattern) for language, pattern in others if _matches(name, pattern)
+    ]
+    return _best(tuple(found)) if found else None
+
+
+def _matches(name: str, pattern: str) -> bool:
+    if any(mark in pattern for mark in "*?["):
+        return fnmatch.fnmatchcase(name, pattern)
+    return name == pattern
+
+
+@cache
+def _best(found: tuple[Claim, ...]) -> Lexer | None:
+    *_, best = max(
+        (kind.priority + WHOLE_NAME_BONUS * ("*" not in pattern), kind.__name__, kind)
+        for language, pattern in found
+        if (kind := lexers.find_lexer_class(language))
+    )
+    return None if best is lexers.TextLexer else best()
+
+
+@cache
+def _patterns() -> tuple[dict[str, list[Claim]], list[Claim]]:
+    by_suffix: dict[str, list[Claim]] = defaultdict(list)
+    others: list[Claim] = []
+    for language, _, patterns, _ in lexers.get_all_lexers(plugins=False):
+        for pattern in patterns:
+            simple = BY_SUFFIX.fullmatch(pattern)
+            (by_suffix[simple[1]] if simple else others).append((language, pattern))
+    return dict(by_suffix), others

@@ -1,0 +1,43 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+from django.db import connection, transaction
+from django.utils import timezone
+
+from forge.prepared import prepared, update
+from repos.repositories.models import Repository, lock
+
+
+@prepared
+def matching(storage_id, name, after):
+    found = Repository.objects.filter(storage_id=storage_id, name=name, created_at__gt=after)
+    return found.select_related("owner")
+
+
+def test_a_prepared_query_answers_each_caller_by_their_own_values(owner):
+    made = [owner.create(f"r{number}") for number in range(4)]
+    before = timezone.now() - timedelta(minutes=1)
+
+    def ask(repository):
+        found = [matching(repository.storage_id, repository.name, before) for _ in range(50)]
+        connection.close()
+        return {(each.pk, each.owner.login, each.created_at) for (each,) in found}
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(ask, made)) == [{(r.pk, owner.login, r.created_at)} for r in made]
+    assert matching(made[0].storage_id, "r0", timezone.now()) == []
+    assert matching(made[0].storage_id, "' OR %s = '", before) == []
+    with pytest.raises(TypeError):
+        matching(None, "r0", before)
+
+
+def test_a_locked_row_is_updated_in_the_named_fields_only(repository):
+    with transaction.atomic():
+        locked = lock(repository)
+        locked.pushed_at, locked.description = timezone.now(), "not stored"
+        update(locked, "pushed_at")
+    repository.refresh_from_db()
+    assert (repository.pushed_at, repository.description) == (locked.pushed_at, "")
+    with pytest.raises(RuntimeError):
+        lock(repository)
