@@ -3,22 +3,36 @@
 import zlib
 from datetime import datetime
 from functools import cache
+from importlib.resources import files
+from io import BytesIO
+from xml.etree import ElementTree
+from zipfile import ZipFile
 
 from django import template
 from django.utils.html import format_html
+from django.utils.safestring import mark_safe
 from django.utils.timesince import timesince
 from django.utils.timezone import now
-from lucide.templatetags.lucide import lucide
 
 register = template.Library()
 
 AVATAR_COLOURS = 8
+SVG_NAMESPACE = b'xmlns="http://www.w3.org/2000/svg"'
 
 
 @register.simple_tag
 @cache
 def icon(name: str) -> str:
-    return lucide(name, size=16, aria_hidden="true", **{"class": f"icon icon-{name}"})
+    """One of Lucide's. Its own tag would open its archive again for each."""
+    svg = ElementTree.fromstring(_icons().read(f"{name}.svg").replace(SVG_NAMESPACE, b""))
+    svg.attrib |= {"width": "16", "height": "16", "aria-hidden": "true"}
+    svg.set("class", f"icon icon-{name}")
+    return mark_safe(ElementTree.tostring(svg, encoding="unicode"))
+
+
+@cache
+def _icons() -> ZipFile:
+    return ZipFile(BytesIO(files("lucide").joinpath("lucide.zip").read_bytes()))
 
 
 @register.simple_tag

@@ -1,7 +1,10 @@
+from django.db.models import Count, QuerySet
+
 from api.representations.common import JSON, api_url, links, node_id, page_url, timestamp
 from api.representations.owners import simple_owner
 from forge.accounts.callers import Caller
 from forge.accounts.models import Owner
+from forge.prepared import prepared
 from repos.notifications.watching import watchers_of
 from repos.repositories.access import readable_by, role_of
 from repos.repositories.models import Repository, Role
@@ -53,7 +56,7 @@ def repository_url(repository: Repository) -> str:
 def full_repository(repository: Repository, forks: int | None = None) -> JSON:
     """Without a count of the forks that the reader may see, the public ones are counted."""
     if forks is None:
-        forks = readable_by(Caller()).filter(parent=repository).count()
+        forks = sum(_public_forks(repository.pk))
     url = repository_url(repository)
     open_issues = repository.open_issue_count + repository.open_pull_count
     return {
@@ -82,6 +85,12 @@ def full_repository(repository: Repository, forks: int | None = None) -> JSON:
         **links(url, REPOSITORY_LINKS),
         **LACKING,
     }
+
+
+@prepared
+def _public_forks(repository_id: int) -> QuerySet[Repository, int]:
+    forks = readable_by(Caller()).filter(parent=repository_id).values("parent")
+    return forks.annotate(count=Count("pk")).values_list("count", flat=True)
 
 
 def permissions(role: Role) -> JSON:

@@ -19,7 +19,11 @@ from forge.outbox.retention import lines_for, remove_line
 from forge.prepared import first, prepared
 from repos.issues.events import IssueChanged, aggregate_of_issue
 from repos.refs.events import RefsMoved
-from repos.repositories.events import RepositoryEvent, RepositoryTransferred, aggregate_of
+from repos.repositories.events import (
+    RepositoryEvent,
+    RepositoryTransferred,
+    aggregate_of,
+)
 from repos.repositories.models import Repository, by_key
 from repos.upkeep.purging import on_purge
 
@@ -33,10 +37,8 @@ KINDS = [source.kind for source in (*SOURCES, *organization_payloads.SOURCES)]
 
 
 def _may_be_watched(event: DomainEvent) -> bool:
-    """A hook is told only of what happens after it is made, so with none there is nothing to do."""
-    if not isinstance(event, RepositoryEvent) or isinstance(event, RepositoryTransferred):
-        return True
-    return bool(_any_hook(event.repository_id))
+    """A hook is told only of what follows its making, so with none a push needs no delivery."""
+    return not isinstance(event, RefsMoved) or bool(_any_hook(event.repository_id))
 
 
 @prepared
