@@ -21,8 +21,7 @@ PRUNE_EVERY = timedelta(days=30)
 
 def housekeep_if_due(repository: Repository) -> None:
     release_connection()
-    sizes = packs.sizes_since_repack(repository.git)
-    if len(sizes) >= REPACK_AT_PACKS or sum(sizes) >= REPACK_AT_BYTES:
+    if _has_grown(repository):
         last_pruned = repository.pruned_at or repository.created_at
         # Waiting for a backup would hold a thread for hours. The next push asks again.
         with layout.unless_backing_up(repository.git) as is_free:
@@ -49,6 +48,17 @@ def housekeep(repository: Repository, *, prune: bool = False) -> None:
             packs.repack(git)
         packs.write_commit_graph(git)
         Repository.objects.filter(pk=repository.pk).update(size_bytes=layout.size_in_bytes(git))
+
+
+def index_if_large(repository: Repository) -> None:
+    """Write the bitmap and the commit-graph, which a backup leaves out, where they are of use."""
+    if _has_grown(repository):
+        housekeep(repository)
+
+
+def _has_grown(repository: Repository) -> bool:
+    sizes = packs.sizes_since_repack(repository.git)
+    return len(sizes) >= REPACK_AT_PACKS or sum(sizes) >= REPACK_AT_BYTES
 
 
 def _roots(repository: Repository) -> set[str]:

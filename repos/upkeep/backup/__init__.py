@@ -1,0 +1,1 @@
+"""`forge backup` and `forge restore`. `docs/backup.md` describes the format."""

@@ -1,0 +1,17 @@
+"""The rows that name a file in one of `UPLOAD_FOLDERS`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from repos.issues.models import Attachment
+
+# For each folder, the model whose rows have a `repository`, and a `path` and a `size` for a file.
+MODELS = {"attachments": Attachment}
+
+
+def upload_rows(**filters: Any) -> Iterator[tuple[str, Attachment]]:
+    """Yield each with its file's name, from its repository's directory."""
+    for model in MODELS.values():
+        rows = model.objects.filter(repository__is_purging=False, **filters)
+        for row in rows.select_related("repository").iterator():
+            yield str(row.path.relative_to(row.repository.git.path)), row
