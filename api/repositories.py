@@ -12,6 +12,7 @@ from api.representations.repositories import seen_by
 from forge.accounts.models import Owner, Scope
 from forge.accounts.organizations import find_organization
 from forge.errors import Forbidden, Invalid, NotFound
+from forge.storage.room import require_room
 from repos.content.commits import commit_readme
 from repos.refs.actions import set_default_branch
 from repos.repositories.access import (
@@ -72,6 +73,8 @@ class Namespace(Endpoint):
         if not may_place_in(user, owner):
             raise Forbidden(f"Only an owner of {owner} may make a repository in it.")
         data = self.read(NewRepository)
+        if data["auto_init"]:
+            require_room()
         repository = create_repository(
             owner,
             data["name"],

@@ -7,6 +7,7 @@ from typing import Any
 from django import forms
 
 from forge.errors import Invalid
+from forge.storage.failures import as_no_room
 
 
 class Form(forms.Form):
@@ -24,3 +25,7 @@ def errors_on(form: forms.BaseForm) -> Iterator[None]:
         yield
     except Invalid as error:
         form.add_error(error.field if error.field in form.fields else None, error.message)
+    except Exception as error:
+        if (no_room := as_no_room(error)) is None:
+            raise
+        form.add_error(None, no_room.message)

@@ -24,6 +24,7 @@ from forge.errors import (
     Unavailable,
 )
 from forge.interfaces import Handler, Interface, interface_at
+from forge.storage.failures import as_no_room
 
 log = structlog.get_logger(__name__)
 
@@ -91,14 +92,19 @@ class RefusalMiddleware:
         return self.get_response(request)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if isinstance(error, OperationalError):
+        if no_room := as_no_room(error):
+            log.warning("a request was refused for lack of room", error=str(error))
+            error = no_room
+        elif isinstance(error, OperationalError):
             log.error("the database did not answer", error=str(error))
             error = Unavailable(DATABASE_DOWN)
         return refuse(request, error) if isinstance(error, Refusal) else None
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return refuse_path(request.path, Refusal("Forge could not make sense of this request."))
+    senseless = Refusal("Forge could not make sense of this request.")
+    # Django blames the request for a session that it could not save.
+    return refuse_path(request.path, as_no_room(exception) or senseless)
 
 
 def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -110,6 +116,8 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    if no_room := as_no_room(sys.exception()):
+        return refuse_path(request.path, no_room)
     is_database = isinstance(sys.exception(), OperationalError)  # As when middleware met it.
     return refuse_path(request.path, Unavailable(DATABASE_DOWN) if is_database else ServerError())
 

@@ -197,6 +197,7 @@ INSTALLED_APPS = [
     "forge.mail",
     "forge.outbox",
     "forge.runtime",
+    "forge.storage",
     "repos.repositories",
     "repos.refs",
     "repos.issues",
@@ -212,6 +213,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "forge.request_log.RequestLogMiddleware",
     "csp.middleware.CSPMiddleware",
+    "forge.storage.rationing.RationingMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
@@ -235,9 +237,15 @@ FILE_BODY_PATHS = (
     r"/[^/]+/[^/]+/(upload|edit|new)/[\s\S]*|/api/v3/repos/[^/]+/[^/]+/contents/[\s\S]*"
     r"|/[^/]+/[^/]+/issues/(new|attach|preview|[0-9]+/(comments|edit)|comments/[0-9]+/edit)"
 )
+# Paths that may write to a full disk, like every DELETE: to sign in, take access away or make room.
+VITAL_PATHS = (
+    r"/(login(/.*)?|logout|admin/.*|settings/two-factor)"
+    r"|/(settings|orgs|organizations)/.*/(revoke|remove|suspend)"
+    r"|/[^/]+/[^/]+/(settings|settings/access|branches/delete|pull/[0-9]+/delete-branch)"
+)
 
-# Each raises SetupError when something that a command relies on is missing.
-STARTUP_CHECKS = ["repos.git.process.require_git"]
+# Each sees to something that a command relies on, or raises SetupError.
+STARTUP_CHECKS = ["repos.git.process.require_git", "forge.storage.ballast.make_headroom"]
 
 # What the status page shows besides the lanes: a label, a metric, and the labels to sum over.
 STATUS_FIGURES: list[tuple[str, str, dict[str, str]]] = [
@@ -276,6 +284,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "forge.storage.shortages.warning",
                 "api.webhooks.queries.warnings",
             ],
         },

@@ -4,6 +4,7 @@ from django.views.generic import RedirectView
 
 from forge import refusals
 from forge.runtime import health, metrics, status
+from forge.storage.views import storage
 
 urlpatterns = [
     path("healthz", health.alive),
@@ -12,6 +13,7 @@ urlpatterns = [
     path("favicon.ico", RedirectView.as_view(url="/static/logo.svg")),
     path("admin", RedirectView.as_view(url="/admin/")),
     path("admin/status/", admin.site.admin_view(status.status), name="status"),
+    path("admin/storage/", admin.site.admin_view(storage), name="storage"),
     path("admin/", admin.site.urls),
     path("api/", include("api.urls")),
     path("", include("forge.accounts.urls")),

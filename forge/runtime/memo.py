@@ -1,6 +1,6 @@
-"""Results that never change, kept for all of a node's processes. The oldest make way.
+"""Results that never change, kept for all of a pool's processes. The oldest make way.
 
-They are in the node's directory, so a restart, and with it an upgrade, starts afresh.
+They are in the directory of caches, so a restart, and with it an upgrade, starts afresh.
 """
 
 import hashlib
@@ -12,11 +12,13 @@ from contextlib import suppress
 from functools import cache
 from typing import TypeVar, cast
 
-from forge.runtime.node import node_directory
+from forge.runtime.node import cache_directory, node_directory
 from forge.runtime.transient_store import TransientStore
+from forge.storage.room import disk
 
 T = TypeVar("T")
 
+FILE = "memo.sqlite3"
 BUDGET_BYTES = 256 << 20
 MAX_VALUE_BYTES = 4 << 20
 ROW_BYTES = 100
@@ -28,8 +30,10 @@ EVICT = "DELETE FROM memo WHERE position <= (SELECT MAX(position) FROM memo) - ?
 
 def remembered(key: str, make: Callable[[], T]) -> T:
     """Return what `make` has returned for this key before, or call it. The store may fail."""
+    if not _has_room():
+        return make()
     digest = hashlib.sha256(key.encode()).digest()
-    with suppress(sqlite3.Error, OSError):
+    with suppress(sqlite3.Error, OSError, zlib.error):  # The last if it is being discarded.
         for (stored,) in _store().execute("SELECT value FROM memo WHERE key = ?", [digest]):
             return cast(T, pickle.loads(zlib.decompress(stored)))
     result = make()
@@ -40,6 +44,28 @@ def remembered(key: str, make: Callable[[], T]) -> T:
     return result
 
 
+def memo_bytes() -> int:
+    return sum(store.size_in_bytes() for store in _stores_of_the_node())
+
+
+def give_way() -> None:
+    """Drop everything if its disk is short of room."""
+    if not _has_room():
+        for store in _stores_of_the_node():
+            store.discard()
+
+
+def _stores_of_the_node() -> list[TransientStore]:
+    """Pools and workers that are started one by one each have their own."""
+    return [TransientStore(path, SCHEMA) for path in cache_directory().parent.glob(f"*/{FILE}")]
+
+
+def _has_room() -> bool:
+    with suppress(OSError):
+        return disk(node_directory()).room_for_caches >= 0
+    return False
+
+
 @cache
 def _store() -> TransientStore:
-    return TransientStore(node_directory() / "memo.sqlite3", SCHEMA)
+    return TransientStore(cache_directory() / FILE, SCHEMA)

@@ -13,7 +13,8 @@ from typing import Any
 
 from django.conf import settings
 
-PRAGMAS = "PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF;"
+# The log is kept short, as it grows with every request and the disk may be full.
+PRAGMAS = "PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF; PRAGMA wal_autocheckpoint=100;"
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS cache (key TEXT PRIMARY KEY, value, expires REAL) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS broker (queue TEXT, message TEXT);
@@ -42,6 +43,23 @@ class TransientStore:
                 if getattr(error, "sqlite_errorcode", None) in DAMAGE:
                     self._path.unlink(missing_ok=True)
                 raise
+
+    def size_in_bytes(self) -> int:
+        total = 0
+        for file in self._files():
+            with suppress(FileNotFoundError):
+                total += file.stat().st_size
+        return total
+
+    def discard(self) -> None:
+        """Free its space now. Deleting alone would not, while an idle process has it open."""
+        for file in self._files():
+            with suppress(FileNotFoundError), file.open("r+b") as opened:
+                file.unlink()
+                opened.truncate()
+
+    def _files(self) -> list[Path]:
+        return [self._path, Path(f"{self._path}-wal")]
 
     def _connect(self) -> sqlite3.Connection:
         if self._connection and self._identity and self._identity == self._identify():

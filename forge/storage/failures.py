@@ -7,7 +7,12 @@ from forge.errors import NoRoom, Refusal, ServerError
 from forge.storage.room import disk
 
 # Python, git and PostgreSQL pass on the C library's words. Git and SQLite also have their own.
-COMPLAINTS = ("No space left on device", "Disk quota exceeded", "Out of diskspace", "disk is full")
+COMPLAINTS = (
+    "No space left on device",
+    "Disk quota exceeded",
+    "Out of diskspace",
+    "database or disk is full",
+)
 # SQLite says no more than this when it cannot make or extend the files beside a database.
 VAGUE_CODES = (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
 

@@ -11,6 +11,7 @@ from django.utils import timezone
 from forge.accounts.models import User
 from forge.database import release_connection
 from forge.errors import Conflict, Invalid, ServerError
+from forge.storage.room import require_room
 from repos.git.layout import objects_kept
 from repos.git.names import BRANCHES, ZERO_ID
 from repos.git.objects import Commit, Entry, Identity, reading
@@ -74,6 +75,7 @@ def commit_files(
     With `start`, the branch is a new one that begins at that commit, or at ZERO_ID with none.
     """
     _check_paths(edits)
+    require_room(sum(len(edit.content or b"") for edit in edits))
     message = re.sub(r"\r\n?", "\n", message).strip()
     committer = committer or identity_of(actor)
     release_connection()

@@ -12,7 +12,7 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods
 
 from forge.accounts.callers import caller_of
-from forge.errors import Conflict, Invalid, Unavailable
+from forge.errors import Conflict, Invalid, NoRoom, Unavailable
 from repos.content.commits import commit_files
 from repos.editing import changes
 from repos.editing.changes import Change, Uneditable
@@ -106,7 +106,7 @@ def _answer(
             status = error.status
             remedy = "or open the page afresh and make your change again"
             form.offer_new_branch(error.message, remedy, spare_branch)
-        except Unavailable as error:
+        except (NoRoom, Unavailable) as error:
             status = error.status
             form.add_error(None, error.message)
     elif not form.is_bound and _takes_only_merges(place):

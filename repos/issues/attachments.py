@@ -10,6 +10,7 @@ from forge.accounts.models import User
 from forge.bodies import format_size
 from forge.disk import sync_directory, write_synced
 from forge.errors import Invalid
+from forge.storage.room import require_room
 from repos.content.images import image_type
 from repos.issues.models import Attachment
 from repos.repositories.models import Repository
@@ -25,6 +26,7 @@ def attach(repository: Repository, files: Sequence[UploadedFile[bytes]], *, acto
     for file in files:
         if (file.size or 0) > MAX_BYTES:
             raise Invalid("files", f"{file.name} is over the limit of {format_size(MAX_BYTES)}.")
+    require_room(sum(file.size or 0 for file in files))
     return "\n".join(_markdown(_store(repository, file, actor)) for file in files)
 
 
@@ -33,7 +35,11 @@ def _store(repository: Repository, file: UploadedFile[bytes], actor: User) -> At
     attachment = Attachment(repository=repository, uploader=actor, name=name, size=file.size or 0)
     # The file comes first. A crash then leaves one that nothing names, and never a broken link.
     attachment.path.parent.mkdir(exist_ok=True)
-    write_synced(attachment.path, file.read())
+    try:
+        write_synced(attachment.path, file.read())
+    except OSError:
+        attachment.path.unlink(missing_ok=True)
+        raise
     for folder in attachment.path.parents[:2]:
         sync_directory(folder)
     attachment.save()

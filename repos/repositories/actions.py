@@ -10,8 +10,9 @@ from django.utils import timezone
 
 from forge.accounts import audit
 from forge.accounts.models import Owner, User
-from forge.errors import Invalid, Refusal
+from forge.errors import Invalid, NoRoom, Refusal
 from forge.outbox.events import publish
+from forge.storage.room import disk
 from repos.git import layout
 from repos.repositories.access import may_place_in, require_unarchived
 from repos.repositories.events import (
@@ -31,6 +32,8 @@ NAME_IS_TAKEN = "name already exists on this account"  # GitHub's words, which c
 def create_repository(
     owner: Owner, name: str, *, actor: User, is_private: bool, description: str = ""
 ) -> Repository:
+    if disk().is_full:
+        raise NoRoom
     repository = Repository(
         owner=owner, name=clean_name(name), is_private=is_private, description=description
     )

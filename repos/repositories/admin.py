@@ -7,6 +7,7 @@ from django.contrib.admin.helpers import ActionForm
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import URLPattern, path
 
 from forge.accounts.callers import caller_of
 from forge.accounts.models import Owner
@@ -18,6 +19,7 @@ from repos.repositories import actions, deletion
 from repos.repositories.forms import RepositoryForm
 from repos.repositories.grant_admin import CollaboratorInline, TeamGrantInline, save_grants
 from repos.repositories.models import FormerName, Repository
+from repos.repositories.purge_admin import purge_deleted
 
 
 class RepositoryChangeForm(forms.ModelForm[Repository]):
@@ -62,6 +64,10 @@ class RepositoryAdmin(ActionAdmin[Repository]):
     creation_form = RepositoryForm
     action_form = RepositoryActionForm
     actions = ["transfer", "archive", "unarchive", "delete", "restore", "purge"]
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(purge_deleted)
+        return [path("purge-deleted/", view, name="purge_deleted"), *super().get_urls()]
 
     @admin.display(ordering="size_bytes")
     def size(self, repository: Repository) -> str:

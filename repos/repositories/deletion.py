@@ -1,6 +1,9 @@
 """Deleting a repository, which only hides it, and the two ways on from there."""
 
+from datetime import datetime
+
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from forge.accounts import audit
@@ -10,6 +13,8 @@ from forge.outbox.events import publish
 from repos.repositories.actions import clean_name, save_under_name
 from repos.repositories.events import RepositoryDeleted, RepositoryRestored
 from repos.repositories.models import RESTORABLE_FOR, Repository, lock
+
+PURGES_FOR_EACH_TRANSACTION = 100
 
 
 @transaction.atomic
@@ -48,3 +53,18 @@ def start_purge(repository: Repository, *, actor: User | None) -> None:
         repository.is_purging = True
         repository.save(update_fields=["is_purging"])
         audit.record("repository.purge", repository, actor=actor)
+
+
+def purgeable(until: datetime) -> QuerySet[Repository]:
+    return Repository.objects.filter(deleted_at__lte=until, is_purging=False)
+
+
+def start_purges(until: datetime, *, actor: User) -> int:
+    """Start to purge all that were deleted by then, and return how many they are."""
+    count, rows = 0, purgeable(until).order_by("pk")
+    while rows.exists():
+        with transaction.atomic():
+            for repository in rows.select_for_update(no_key=True)[:PURGES_FOR_EACH_TRANSACTION]:
+                start_purge(repository, actor=actor)
+                count += 1
+    return count

@@ -6,6 +6,7 @@ from django.db import connection, transaction
 from forge.outbox.lines import enqueue
 from forge.outbox.models import Delivery, Queue
 from forge.outbox.registry import consumer, routine
+from forge.storage.room import has_room
 from repos.refs.events import RefsMoved
 from repos.repositories.events import (
     RepositoryDeleted,
@@ -34,7 +35,11 @@ def _changes_the_code(event: RepositoryEvent) -> bool:
 def index(delivery: Delivery) -> None:
     """A purge waits for this line, and so finds a deleted repository's index already gone."""
     repository = by_key(int(delivery.line_id.rpartition(":")[2]), even_deleted=True)
-    if repository and not index_repository(repository, seconds=TURN_SECONDS):
+    if repository is None:
+        return
+    if connection.vendor == "sqlite" and not (repository.deleted_at or has_room()):
+        return  # The index would grow into the reserve. `index_the_rest` comes back to it.
+    if not index_repository(repository, seconds=TURN_SECONDS):
         index_later(repository)
 
 

@@ -10,6 +10,7 @@ from django.conf import settings
 from forge.bodies import format_size
 from forge.database import release_connection
 from forge.errors import Forbidden
+from forge.storage.ballast import drawing_on_ballast
 from repos.git.names import TAGS
 from repos.git.process import OPEN_GATE, gated
 from repos.refs.files import sync_files
@@ -41,7 +42,8 @@ class Archive:
         REQUESTS.labels("archive", result).inc()
 
     def run(self) -> Generator[bytes, None, None]:
-        sync_files(self.repository)  # A file marked export-subst may ask for the nearest tag.
+        # A file marked export-subst may ask for the nearest tag.
+        drawing_on_ballast(lambda: sync_files(self.repository))
         release_connection()
         command = ("archive", f"--format={self.format}", f"--prefix={self.folder}/", self.commit_id)
         size, limit = 0, settings.FORGE_MAX_PUSH_SIZE

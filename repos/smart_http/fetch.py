@@ -16,8 +16,9 @@ from forge.admission.lane import Busy, Claimant
 from forge.admission.lanes import admit
 from forge.background import Stream, in_background
 from forge.database import release_connection
-from forge.runtime.node import node_directory
+from forge.runtime.node import cache_directory
 from forge.runtime.sendfile import file_response
+from forge.storage.ballast import drawing_on_ballast
 from repos.git import pktline
 from repos.refs.files import sync_files
 from repos.repositories.models import Repository
@@ -84,7 +85,7 @@ class Fetch:
         REQUESTS.labels(kind, result).inc()
 
     def run(self) -> Generator[bytes, None, None]:
-        sync_files(self.repository)
+        drawing_on_ballast(lambda: sync_files(self.repository))
         release_connection()
         git = self.repository.git.with_environment(GIT_PROTOCOL=f"version={self.version}")
         mode = [] if self.request else ["--advertise-refs"]
@@ -156,4 +157,4 @@ def _uncached(fetch: Wanted, claimant: Claimant) -> HttpResponseBase:
 
 @cache
 def _pack_cache() -> PackCache:
-    return PackCache(node_directory() / "packs", settings.FORGE_PACK_CACHE_SIZE)
+    return PackCache(cache_directory() / "packs", settings.FORGE_PACK_CACHE_SIZE)

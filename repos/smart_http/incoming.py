@@ -12,7 +12,9 @@ from django.db.models import F
 from forge.accounts.models import User
 from forge.bodies import Body, format_size
 from forge.database import release_connection
-from forge.errors import Refusal, TooLarge
+from forge.errors import NoRoom, Refusal, TooLarge
+from forge.storage.failures import is_lack_of_room
+from forge.storage.room import require_room
 from repos.git import graph
 from repos.git.layout import objects_kept
 from repos.git.process import Git, GitError
@@ -29,6 +31,7 @@ from repos.smart_http.push_request import PushRequest
 log = structlog.get_logger(__name__)
 
 PACK_HEADER_BYTES = 12
+ROOM_CHECK_BYTES = 1 << 20
 MISSING_OBJECT_COMPLAINTS = (
     *("did not receive", "unresolved delta", "Could not read"),
     *(": bad object", ": bad tree", ": missing "),
@@ -55,14 +58,18 @@ def receive_pack(quarantine: Quarantine, body: Body) -> None:
         raise Refusal("the pack is corrupt: it does not start with PACK")
 
     def chunks() -> Iterator[bytes]:
-        chunk, size = header, 0
+        chunk, size, checked = header, 0, 0
         while chunk:
             if (size := size + len(chunk)) > limit:
                 raise too_large
+            if size - checked >= ROOM_CHECK_BYTES:  # Git does not say how large a large pack is.
+                require_room()
+                checked = size
             yield chunk
             chunk = body.read()
 
     if int.from_bytes(header[8:]):
+        require_room(body.remaining or 0)
         quarantine.receive(chunks())
     elif body.read(20) != hashlib.sha1(header).digest():  # An empty pack needs no git.
         raise Refusal("the pack is corrupt: its checksum is wrong")
@@ -105,6 +112,8 @@ def land(
             return verdicts | moved
     except GitError as error:
         log.warning("git refused a push", error=str(error))
+        if is_lack_of_room(error):
+            raise NoRoom from None
         raise Refusal(_explain(str(error), push)) from None
 
 
@@ -139,8 +148,6 @@ def _explain(complaint: str, push: PushRequest) -> str:
 
     if says("early EOF", "premature end"):
         cause = "the pack is truncated"
-    elif says("No space left", "quota exceeded"):
-        cause = "the server's disk is full"
     elif says("Out of memory"):
         cause = "the pack needs more memory than git may use (FORGE_GIT_MEMORY)"
     elif says("fsck error"):

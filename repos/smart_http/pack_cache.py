@@ -3,6 +3,7 @@
 It knows nothing of Git. Its index is in memory, since the git pool is one process.
 """
 
+import errno
 import secrets
 import shutil
 import threading
@@ -17,6 +18,7 @@ import prometheus_client as prometheus
 import structlog
 
 from forge.errors import Unavailable
+from forge.storage.room import disk
 
 log = structlog.get_logger(__name__)
 
@@ -26,8 +28,9 @@ BYTES = prometheus.Gauge(
 
 # Long enough for the gateway to open a file that it has been told to send.
 HANDED_OUT_SECONDS = 10
-# The cache gives way before it takes the last of a disk that pushes need.
-RESERVE_BYTES = 256 << 20
+# How often it looks at its disk while it holds anything, and while it writes an answer.
+TRIM_SECONDS = 2
+LOOK_EVERY_BYTES = 1 << 20
 # What an entry costs besides its content, so that the budget also bounds how many there are.
 OVERHEAD_BYTES = 64 << 10
 # How long nothing new is stored after a write has failed.
@@ -107,9 +110,13 @@ class PackCache:
 
     def fill(self, entry: Entry, chunks: Iterable[bytes]) -> None:
         entry.has_begun = True
+        looked_at = 0
         try:
             with entry.path.open("wb", buffering=0) as file:
                 for chunk in chunks:
+                    if entry.size - looked_at >= LOOK_EVERY_BYTES:
+                        looked_at = entry.size
+                        self._keep_off_the_reserve()
                     while chunk:  # A disk that is filling up takes only a part.
                         written = file.write(chunk)
                         entry.size, chunk = entry.size + written, chunk[written:]
@@ -125,7 +132,7 @@ class PackCache:
                 self._entries.move_to_end(entry.key)
                 self._bytes += entry.size + OVERHEAD_BYTES
                 self._finish(entry)
-                self._evict(down_to=self._budget)
+                self._evict()
 
     def fail(self, entry: Entry, error: BaseException) -> None:
         """A failed making is never kept. Those who wait for it get the error."""
@@ -144,25 +151,31 @@ class PackCache:
     def _make_room(self) -> bool:
         try:
             self._directory.mkdir(exist_ok=True)
-            lacking = RESERVE_BYTES - shutil.disk_usage(self._directory).free
         except OSError:
             return False
-        allowed = min(self._budget, self._bytes - lacking)
-        self._evict(down_to=allowed)
-        return self._bytes <= allowed and time.monotonic() >= self._resting_until
+        return self._evict() and time.monotonic() >= self._resting_until
 
-    def _evict(self, down_to: int) -> None:
-        for entry in list(self._entries.values()) if self._bytes > down_to else ():
-            if self._bytes <= down_to:
+    def _keep_off_the_reserve(self) -> None:
+        if disk(self._directory.parent).is_short:
+            raise OSError(errno.ENOSPC, "its disk is down to the reserve")
+
+    def _evict(self) -> bool:
+        """Return whether what is left is within both the budget and what the disk can spare."""
+        allowed = -1
+        with suppress(OSError):
+            allowed = min(self._budget, self._bytes + disk(self._directory.parent).room_for_caches)
+        for entry in list(self._entries.values()) if self._bytes > allowed else ():
+            if self._bytes <= allowed:
                 break
             if entry.is_done and time.monotonic() - entry.used_at > HANDED_OUT_SECONDS:
                 self._forget(entry)
         BYTES.labels(self._directory.name).set(self._bytes)
-        if self._bytes > self._budget and not self._trim_is_due:
+        if self._bytes and not self._trim_is_due:
             self._trim_is_due = True
-            timer = threading.Timer(HANDED_OUT_SECONDS + 0.1, self._trim)
+            timer = threading.Timer(TRIM_SECONDS, self._trim)
             timer.daemon = True
             timer.start()
+        return self._bytes <= allowed
 
     def _forget(self, entry: Entry) -> None:
         del self._entries[entry.key]
@@ -173,4 +186,4 @@ class PackCache:
     def _trim(self) -> None:
         with self._lock:
             self._trim_is_due = False
-            self._evict(down_to=self._budget)
+            self._evict()

@@ -13,7 +13,9 @@ from forge.admission.lanes import admit, lane
 from forge.background import in_background
 from forge.bodies import Body, BrokenBody
 from forge.database import release_connection
-from forge.errors import Refusal
+from forge.errors import NoRoom, Refusal
+from forge.storage.ballast import make_headroom
+from forge.storage.room import disk
 from repos.git.pktline import Read
 from repos.git.quarantine import open_quarantine
 from repos.refs.files import sync_files
@@ -90,13 +92,18 @@ class Push:
     def _receive(
         self, repository: Repository, verdicts: Verdicts, changes: list[Update], report: Report
     ) -> HttpResponseBase:
+        only_deletes = all(change.deletes for change in changes)
         try:
+            if only_deletes:
+                make_headroom()
+            elif disk().is_full:
+                raise NoRoom
             # If the database has gone back in time, this push must not hide that the files are
             # ahead by raising the version to theirs.
             sync_files(repository)
             release_connection()
             quarantine = self.held.enter_context(open_quarantine(repository.git))
-            if not all(change.deletes for change in changes):
+            if not only_deletes:
                 receive_pack(quarantine, self.body)
         except BrokenBody:
             raise

@@ -10,6 +10,7 @@ from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 
 from forge import __version__
 from forge.errors import Conflict, Refusal
+from forge.storage.failures import as_no_room
 from repos.git import pktline
 from repos.git.names import BRANCHES, ZERO_ID
 from repos.git.pktline import FLUSH, Band
@@ -123,6 +124,8 @@ def _explain(error: BaseException) -> str:
     if isinstance(error, Refusal):
         return error.message
     log.error("a push failed", exc_info=error)
+    if no_room := as_no_room(error):
+        return no_room.message
     if isinstance(error, OSError) and error.strerror:
         return f"the server could not store the push: {error.strerror}"
     return "the server failed while storing the push; its log has the cause"

@@ -13,6 +13,7 @@ from forge.admission.lanes import admit, claimant_of
 from forge.admission.rates import charge_anonymous_git
 from forge.bodies import Body
 from forge.errors import Forbidden, Invalid, NotFound, ServerError
+from forge.storage.room import require_room
 from repos.git import pktline
 from repos.git.process import GitError
 from repos.repositories.access import repository_for
@@ -32,6 +33,8 @@ def info_refs(request: HttpRequest, owner: str, name: str) -> HttpResponseBase:
     service = request.GET.get("service")
     if service == "git-receive-pack":
         repository = _push_target(request, owner, name)
+        if repository is None:  # Or a push that is refused would leave an empty repository.
+            require_room()
         with admit("intake", claimant_of(request)):
             refs = pktline.banner(service) + push_report.advertisement(repository)
         return HttpResponse(refs, f"application/x-{service}-advertisement")

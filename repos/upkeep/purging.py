@@ -13,6 +13,7 @@ from forge.disk import sync_directory
 from forge.errors import Refusal
 from forge.outbox import retention
 from forge.outbox.models import Delivery
+from forge.storage.ballast import make_headroom
 from repos.git import layout
 from repos.pulls.merging.events import aggregate_of_merge
 from repos.pulls.models import Merge
@@ -51,7 +52,10 @@ def purge_due() -> Iterator[None]:
         yield
     for repository in Repository.objects.filter(is_purging=True):
         try:
-            yield from _purge(repository)
+            make_headroom()  # Even removing rows writes to the disk.
+            for _ in _purge(repository):
+                yield
+                make_headroom()
         except OSError as error:  # One repository's files must not keep all the others.
             log.error("a purge failed, and will resume", repository=repository.pk, error=str(error))
 
@@ -63,11 +67,11 @@ def _purge(repository: Repository) -> Iterator[None]:
         return  # Its organisation's hooks are yet to hear that it is deleted.
     for key in lines.values_list("pk", flat=True):
         yield from retention.remove_line(key)
+    release_connection()
+    _remove_files(repository)  # Before the many rows, whose removal may need the room.
     for step in _steps:
         yield from step(repository)
     yield from _remove_rows(repository)
-    release_connection()
-    _remove_files(repository)
     Repository.objects.filter(pk=repository.pk).delete()
 
 
@@ -86,7 +90,7 @@ def _remove_rows(repository: Repository) -> Iterator[None]:
 def _remove_files(repository: Repository) -> None:
     path = repository.git.path
     # Housekeeping may still be writing objects. Its lock is a file, and so goes afterwards.
-    with suppress(FileNotFoundError), layout.locked(repository.git, "upkeep"):
+    with suppress(FileNotFoundError), layout.locked(repository.git, layout.UPKEEP):
         shutil.rmtree(path / "objects")
     if path.exists():
         shutil.rmtree(path)

@@ -93,7 +93,7 @@ def test_git_shows_that_the_disk_is_full(work, serve, repository):
     serve(command=faulty("disk full"))
     old = work.head
     work.commit()
-    assert "No space left on device" in work.refused("push", "origin", "main")
+    assert "The server's disk is full" in work.refused("push", "origin", "main")
     assert_untouched(repository, old)
 
 

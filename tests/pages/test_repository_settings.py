@@ -229,7 +229,7 @@ def test_after_30_days_a_repository_is_purged_even_if_that_is_cut_off(
         delete_repository(each, actor=owner.user)
         then = timezone.now() - timedelta(days=days)
         Repository.objects.filter(pk=each.pk).update(deleted_at=then)
-    wait_for_workers()  # A purge waits a minute more for a line that is still at work.
+    wait_for_workers()  # A purge waits for a line that is still at work.
 
     for _ in purge_due():
         if not Ref.objects.filter(repository=repository).exists():

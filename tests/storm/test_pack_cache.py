@@ -31,10 +31,10 @@ def test_an_entry_just_handed_out_stays_and_nothing_more_is_taken_on(cache):
         cache.claim("d")
 
 
-def test_the_cache_gives_way_on_a_disk_that_is_nearly_full(cache, monkeypatch):
+def test_the_cache_gives_way_on_a_disk_that_is_nearly_full(cache, monkeypatch, settings):
     monkeypatch.setattr(pack_cache, "HANDED_OUT_SECONDS", -1)
     path = put(cache, "a")
-    monkeypatch.setattr(pack_cache, "RESERVE_BYTES", 1 << 60)
+    settings.FORGE_DISK_RESERVE = 1 << 60
     with pytest.raises(CannotStore):
         cache.claim("b")
     assert not path.exists()

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
 from forge.accounts.callers import caller_of
-from forge.errors import Invalid
+from forge.errors import Invalid, NoRoom
 from repos.issues.access import Rights
 from repos.issues.attachments import attach
 from repos.issues.forms import CommentForm
@@ -49,7 +49,7 @@ def written(request: HttpRequest, rights: Rights, kind: type[F]) -> F:
         try:
             links = attach(rights.repository, files, actor=rights.require_part())
             data["body"] = "\n\n".join(filter(None, (data.get("body", "").rstrip(), links)))
-        except Invalid as error:
+        except (Invalid, NoRoom) as error:
             problem = error.message
     form = kind(data)
     if problem:

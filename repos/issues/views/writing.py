@@ -19,7 +19,7 @@ from forge.accounts.callers import caller_of
 from forge.admission.lanes import admit, claimant_of
 from forge.background import Stream
 from forge.bodies import CHUNK_BYTES
-from forge.errors import Invalid, NotFound
+from forge.errors import Invalid, NoRoom, NotFound
 from repos.content.images import INERT, image_type
 from repos.issues.access import Rights
 from repos.issues.attachments import attach
@@ -55,7 +55,7 @@ def upload(request: HttpRequest, rights: Rights) -> HttpResponse:
         return JsonResponse(
             {"markdown": attach(rights.repository, request.FILES.getlist("files"), actor=actor)}
         )
-    except Invalid as error:
+    except (Invalid, NoRoom) as error:
         return JsonResponse({"message": error.message}, status=error.status)
 
 

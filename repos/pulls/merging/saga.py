@@ -9,6 +9,7 @@ from django.db import transaction
 from forge.errors import Conflict, Forbidden, NotFound, Refusal
 from forge.outbox.events import publish
 from forge.outbox.registry import Failed, Refused
+from forge.storage.failures import as_no_room
 from repos.git.merges import CannotMerge
 from repos.notifications.consumers import notify
 from repos.pulls.merging import aftermath, landing
@@ -89,9 +90,10 @@ def _take(merge: Merge, step: Callable[[Merge], None]) -> None:
             return _reject(merge, error)
         log.error("a step of a merge failed", merge=merge.pk, step=was_at, exc_info=True)
         # Everyone who can read the pull request sees this, so it holds no path of the server's.
+        cause = as_no_room(error) or error
         told = (
-            error.message
-            if isinstance(error, Refusal)
+            cause.message
+            if isinstance(cause, Refusal)
             else f"{type(error).__name__}. The cause is in the server's log."
         )
         fail(merge, told)

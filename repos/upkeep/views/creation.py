@@ -3,6 +3,7 @@ from django.shortcuts import redirect, render
 
 from forge.accounts.callers import caller_of
 from forge.forms import errors_on
+from forge.storage.room import require_room
 from repos.content.commits import commit_readme
 from repos.refs.models import Via
 from repos.repositories.access import owners_open_to, readable_by, repository_for
@@ -21,6 +22,8 @@ def new(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         add_readme = form.cleaned_data.pop("add_readme")
         with errors_on(form):
+            if add_readme:
+                require_room()
             repository = create_repository(**form.cleaned_data, actor=user)
             if add_readme:
                 commit_readme(repository, actor=user, via=Via.WEB)
