@@ -1,3 +1,4 @@
+import fcntl
 import os
 import signal
 import socket
@@ -10,6 +11,7 @@ import psutil
 import pytest
 import trustme
 
+from forge.disk import file_lock
 from tests.support import wire
 from tests.support.checks import quarantines, table
 from tests.support.programs import free_port, is_listening, wait_until
@@ -97,6 +99,36 @@ def test_the_secret_key_is_made_once_and_kept_private(serve_new_site, new_site):
     assert stat.S_IMODE((data / "secret-key").stat().st_mode) == 0o600
     assert stat.S_IMODE(data.stat().st_mode) == 0o700
     assert "DEBUG" not in server.http.get("/no/such/page/at/all").text
+
+
+def test_a_given_secret_key_is_not_stored_and_must_stay_the_same(new_site):
+    data, key = Path(new_site["FORGE_DATA_DIR"]), "k" * 32
+
+    def start(given):
+        script = "from django.conf import settings; print(settings.SECRET_KEY)"
+        return forge("shell", "--no-imports", "-c", script, **new_site, FORGE_SECRET_KEY=given)
+
+    short = start("hunter2")
+    assert_one_line(short, "FORGE_SECRET_KEY is too short")
+    assert "hunter2" not in short.stderr
+    assert start(key).stdout == f"{key}\n"
+    assert not any(key.encode() in file.read_bytes() for file in data.iterdir())
+    assert_one_line(start("x" * 32), "not the key that this site has used")
+    assert_one_line(start(""), "FORGE_SECRET_KEY, which is not set")
+    (data / "secret-key").write_text("an earlier key")
+    assert_one_line(start(key), f"not the key in {data}/secret-key")
+
+
+def test_a_node_that_cannot_work_is_told_in_one_line(database, new_site):
+    assert_one_line(forge("pool", "web", **new_site), "needs FORGE_NODE_DIR")
+    assert_one_line(forge("pool", "web", FORGE_NODE_DIR=__file__), __file__, "FORGE_NODE_DIR")
+
+    machine = Path(new_site["FORGE_DATA_DIR"]) / "nodes/machine"
+    machine.parent.mkdir()
+    machine.write_text("the boot id of another machine")
+    with file_lock(machine, fcntl.LOCK_SH):
+        result = forge("serve", **new_site, FORGE_REDIS_URL="")
+    assert_one_line(result, "another machine", "need PostgreSQL and Redis", "FORGE_REDIS_URL")
 
 
 def test_it_serves_https_with_a_certificate(work, serve, owner, repository, tmp_path):

@@ -1,15 +1,57 @@
 import json
+import re
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
 
 from tests.support.earlier_site import token_of
 from tests.support.people import PASSWORD
 from tests.support.server import forge
+
+WITHOUT_ROOM = """
+import shutil, types
+from django.core.management import call_command
+shutil.disk_usage = lambda path: types.SimpleNamespace(free=4096, total=1 << 30)
+call_command("upgrade")
+"""
 
 
 def test_an_upgrade_keeps_passwords_sessions_tokens_roles_and_suspensions(new_site, serve_new_site):
     script = "from tests.support.earlier_site import fill; fill()"
     filled = forge("shell", "--no-imports", "--command", script, **new_site)
     assert filled.returncode == 0, filled.stderr
-    sessions, http = json.loads(filled.stdout), serve_new_site().http
+    assert "Run `forge upgrade`" in forge("worker", "core", **new_site).stderr
+    copies = Path(new_site["FORGE_DATA_DIR"]) / "before-upgrade"
+    is_embedded = "FORGE_DATABASE_URL" not in new_site
+    if is_embedded:
+        refused = forge("shell", "--no-imports", "--command", WITHOUT_ROOM, **new_site)
+        assert "forge: there is no room to copy and migrate" in refused.stderr
+        for number in (1, 2, 3):
+            (copies / f"forge-{number:04}.sqlite3").touch()
+
+    with ThreadPoolExecutor() as nodes:
+        upgrades = [nodes.submit(forge, "upgrade", **new_site) for _ in range(2)]
+        server = serve_new_site()
+    results = [upgrade.result() for upgrade in upgrades]
+
+    assert [result.returncode for result in results] == [0, 0]
+    said = server.output + "".join(result.stderr for result in results)
+    assert said.count("migrating the database") == 1
+    [link] = {re.search(r"http\S+/setup\S+", result.stdout)[0] for result in results}
+    assert server.http.get(link).status_code == 200
+    if is_embedded:
+        *older, latest = sorted(copies.iterdir())
+        assert [copy.stem for copy in older] == ["forge-0002", "forge-0003"]
+        with closing(sqlite3.connect(latest)) as copy:
+            assert copy.execute("SELECT COUNT(*) FROM accounts_user").fetchall() == [(4,)]
+            assert not copy.execute(
+                "SELECT 1 FROM django_migrations WHERE app = 'pulls'"
+            ).fetchall()
+    sessions, http = json.loads(filled.stdout), server.http
 
     def api(name, path="repos/acme/plans"):
         return http.get(f"/api/v3/{path}", auth=("", token_of(name)))
@@ -27,3 +69,17 @@ def test_an_upgrade_keeps_passwords_sessions_tokens_roles_and_suspensions(new_si
     http.get("/login")
     form = {"login": "boss", "password": PASSWORD, "csrfmiddlewaretoken": http.cookies["csrftoken"]}
     assert http.post("/login", data=form).headers["Location"] == "/"
+
+
+def test_older_code_refuses_a_newer_database(database, tmp_path):
+    recorder = MigrationRecorder(connection)
+    recorder.record_applied("refs", "9999_from_the_future")
+    try:
+        results = [forge("upgrade"), forge("pool", "web", FORGE_NODE_DIR=str(tmp_path))]
+    finally:
+        recorder.record_unapplied("refs", "9999_from_the_future")
+
+    for result in results:
+        assert result.returncode == 1
+        [line] = result.stderr.splitlines()
+        assert "refs.9999_from_the_future. Install the Forge that upgraded it" in line
