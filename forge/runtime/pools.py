@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import structlog
 from django.conf import settings
 from gunicorn import util
 from gunicorn.app.base import BaseApplication
@@ -19,6 +20,8 @@ from gunicorn.workers.gthread import ThreadWorker
 from forge.errors import SetupError
 from forge.runtime.kernel import signal_when_orphaned
 from forge.wsgi import application
+
+log = structlog.get_logger(__name__)
 
 # Longer than the gateway keeps an idle connection, so it never reuses one that is closing.
 KEEP_ALIVE_SECONDS = 75
@@ -40,6 +43,11 @@ class Worker(ThreadWorker):  # type: ignore[misc]
             # no cap on what is drained, an early answer is not lost to a reset.
             util.close_graceful(conn.sock, max_drain=1 << 62)
         return keep
+
+    def set_accept_enabled(self, enabled: bool) -> None:
+        super().set_accept_enabled(enabled)
+        if not self.alive and self.nr_conns:
+            log.info("pool draining", connections=self.nr_conns, pid=self.pid)
 
 
 class SiteLogger(Logger):  # type: ignore[misc]

@@ -107,6 +107,8 @@ def test_pools_and_workers_share_a_node_and_restart_alone(
     second = forge("pool", "git", **node.environment)
     assert (second.returncode, second.stderr.count("another git pool listens")) == (1, 1)
 
+    assert node.ask("web", f"/api/v3/repos/{repository}/commits", owner).finish().status == 200
+    assert list(node.directory.rglob("memo.sqlite3"))
     family = family_of(web)
     web.kill()
     wait_until(lambda: not any(map(is_alive, family)), "the whole pool to end", seconds=10)
@@ -114,12 +116,14 @@ def test_pools_and_workers_share_a_node_and_restart_alone(
     wait_for_starts(web, web.log)
 
     assert wire.is_whole_pack(pack.read_bytes())
+    assert not list(node.directory.rglob("memo.sqlite3"))  # This might be newer code.
     assert metric('forge_git_started_total{command="upload-pack"') == 1
 
     metrics = (node.directory / "node.metrics").resolve()
     for process in (web, git):
         process.terminate()
     assert (web.wait(30), git.wait(30)) == (0, 0)
+    assert not pack.exists()
     assert metrics.exists()  # The worker still writes there.
     worker.terminate()
     assert worker.wait(30) == 0
@@ -149,18 +153,22 @@ def test_a_reload_or_a_restart_lets_pushes_and_clones_finish_and_refuses_nobody(
         wait_until(lambda: answers() and until in pool.log.read_text(), until)
 
     gated_git.hold("upload-pack")
-    clone = node.fetch(owner, repository, work.head)
+    commit = work.head
+    clone = node.fetch(owner, repository, commit)
     wait_until(lambda: "upload-pack" in gated_git.started, "the clone to begin")
     push, old_family = node.stalled_push(owner, repository, work), family_of(pool)
 
     reload_with("broken code", until="the reload failed")
     reload_with('__version__ = "the next"', until='"version": "the next"')
 
-    assert answers()  # Without waiting for the push, which has not ended.
+    # The old code says when it takes no more requests, while the push and the clone go on.
+    wait_until(lambda: answers() and "pool draining" in pool.log.read_text())
     gated_git.release()
-    assert wire.is_whole_pack(node.file_of(clone).read_bytes())
+    old_pack, new_pack = node.file_of(clone), node.file_of(node.fetch(owner, repository, commit))
+    assert wire.is_whole_pack(old_pack.read_bytes())
     assert wire.report(push.finish().read()) == ["unpack ok", f"ok {MAIN}"]
     wait_until(lambda: not any(map(is_alive, old_family)), "the old code to end")
+    assert (old_pack.exists(), new_pack.exists()) == (False, True)
 
     push = node.stalled_push(owner, repository, work)
     pool.terminate()
