@@ -20,10 +20,17 @@ def embedded(path: Path) -> dict[str, Any]:
 
 def pooled(from_url: dict[str, Any], connections: int) -> dict[str, Any]:
     return from_url | {
-        "CONN_HEALTH_CHECKS": True,
+        "ENGINE": "forge.postgresql",
         "OPTIONS": {
-            "connect_timeout": 5,
+            "connect_timeout": 3,
+            # A server that vanishes closes nothing, and a query would wait for it for hours.
+            "keepalives_idle": 5,
+            "keepalives_interval": 2,
+            "keepalives_count": 3,
+            "tcp_user_timeout": 10_000,
             **from_url.get("OPTIONS", {}),
-            "pool": {"min_size": 1, "max_size": connections, "timeout": 20},
+            # The pool gives up reconnecting at once, rather than back off for minutes: the next
+            # caller makes it try again, and so is served as soon as the database is back.
+            "pool": {"min_size": 1, "max_size": connections, "reconnect_timeout": 0.2},
         },
     }

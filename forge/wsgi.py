@@ -1,7 +1,10 @@
 import os
+from typing import Any
 
 import django
 from django.core.handlers.wsgi import WSGIHandler, WSGIRequest
+
+from forge.admission.trickle import refuse_a_trickle
 
 
 class Request(WSGIRequest):
@@ -12,6 +15,10 @@ class Request(WSGIRequest):
 
 class Application(WSGIHandler):
     request_class = Request
+
+    def __call__(self, environ: Any, start_response: Any) -> Any:
+        refuse_a_trickle(environ)
+        return super().__call__(environ, start_response)
 
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "forge.settings")

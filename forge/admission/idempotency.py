@@ -10,6 +10,8 @@ import socket
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -94,7 +96,7 @@ def _claim(user: User, key: str, fingerprint: str) -> IdempotencyKey:
                 return row
             if row:
                 row.delete()
-            holder = f"{os.getpid()}@{socket.gethostname()}"
+            holder = f"{os.getpid()}@{_machine()}"
             row = IdempotencyKey.objects.create(
                 user=user, key=key, fingerprint=fingerprint, holder=holder
             )
@@ -121,13 +123,20 @@ def _is_answered(row: IdempotencyKey, fingerprint: str) -> bool:
 
 
 def _has_died(holder: str) -> bool:
-    pid, _, host = holder.partition("@")
-    if host != socket.gethostname():
+    pid, _, machine = holder.partition("@")
+    if machine != _machine():
         return False
     try:
         return psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
+    except psutil.Error:
+        return not psutil.pid_exists(int(pid))  # /proc may hide a process that lives.
+
+
+@cache
+def _machine() -> str:
+    """Where a process id means the same. Machines, and containers, may share a host name."""
+    boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+    return f"{socket.gethostname()} {boot} {Path('/proc/self/ns/pid').readlink()}"
 
 
 def _fingerprint(request: HttpRequest) -> str:

@@ -1,12 +1,14 @@
 """Rate limits, counted by django-ratelimit in a store that every process shares."""
 
 import sqlite3
+import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import ClassVar
 
 import structlog
 from django.conf import settings
+from django.core.cache import cache
 from django.http import HttpRequest, HttpResponseBase
 from django_ratelimit.core import get_usage
 from redis import RedisError
@@ -19,7 +21,11 @@ from forge.refusals import refuse
 
 log = structlog.get_logger(__name__)
 
-OUTAGE_PAUSE_SECONDS = 5
+STORE_ERRORS = (sqlite3.Error, RedisError, OSError)
+PROBE_SECONDS = 1
+
+# Counters are best effort. While their store fails this is held, and no request waits for it.
+_outage = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -27,21 +33,19 @@ class Limiter:
     setting: str
     counts: str
 
-    # Counters are best effort. A store that hangs is left alone, or it would slow every request.
-    _paused_until: ClassVar[float] = 0
-
     def charge(self, request: HttpRequest, key: str, *, increment: bool = True) -> None:
         """Count a request, or with `increment=False` only see whether one more would pass."""
         rate = getattr(settings, self.setting)
-        if rate is None or time.monotonic() < Limiter._paused_until:
+        if rate is None or _outage.locked():
             return
         try:
             usage = get_usage(
                 request, self.setting, key=lambda *_: key, rate=rate, increment=increment
             )
-        except (sqlite3.Error, RedisError, OSError) as error:
-            Limiter._paused_until = time.monotonic() + OUTAGE_PAUSE_SECONDS
-            log.warning("rate limits are off while their store fails", error=str(error))
+        except STORE_ERRORS as error:
+            if _outage.acquire(blocking=False):
+                threading.Thread(target=_wait_for_store, name="rates", daemon=True).start()
+                log.warning("rate limits are off while their store fails", error=str(error))
             return
         if usage is None:
             return
@@ -62,6 +66,17 @@ class Limiter:
                 f"Try again in {seconds} s.",
                 seconds,
             )
+
+
+def _wait_for_store() -> None:
+    try:
+        while True:
+            time.sleep(PROBE_SECONDS)
+            with suppress(*STORE_ERRORS):
+                cache.set("forge.rates.probe", 1)
+                return
+    finally:
+        _outage.release()
 
 
 ACCOUNT = Limiter("FORGE_RATE_USER", "this account")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import AsyncIterator, Mapping
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import aiohttp
@@ -20,6 +21,22 @@ from forge.runtime.stalls import StallWatch
 from forge.runtime.upstream import PoolDown
 
 HOP_BY_HOP = {"connection", "expect", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade"}
+
+
+class Route(NamedTuple):
+    pool: str
+    needs_web_slot: bool
+
+
+def route_of(path: str, *, has_body: bool) -> Route:
+    """deploy/nginx/forge/routes.conf says the same, and a test holds the two together."""
+    # Only git's own routes read a body within a lane. Any other body needs a web slot.
+    is_bounded = interface_at(path) is Interface.GIT or not has_body
+    if is_bounded and re.fullmatch(settings.GIT_POOL_PATHS, path):
+        return Route("git", needs_web_slot=False)
+    # Monitoring must work when the site is full.
+    is_exempt = is_bounded and interface_at(path) is Interface.MONITORING
+    return Route("web", needs_web_slot=not is_exempt)
 
 
 class Gateway:
@@ -43,14 +60,12 @@ class Gateway:
     async def _route(self, request: web.BaseRequest, path: str) -> web.StreamResponse:
         if not request.rel_url.raw_path.startswith("/"):
             raise Refusal("The request's path must start with a slash.")
-        # Only git's own routes read a body within a lane. Any other body needs a web slot.
-        is_bounded = interface_at(path) is Interface.GIT or not request.body_exists
-        if is_bounded and re.fullmatch(settings.GIT_POOL_PATHS, path):
+        route = route_of(path, has_body=request.body_exists)
+        if route.pool == "git":
             return await self._forward(request, self.git_pool)
         if path == "/readyz":
             await self._require_ready(self.git_pool)
-        # Monitoring must work when the site is full.
-        if interface_at(path) is Interface.MONITORING and is_bounded:
+        if not route.needs_web_slot:
             return await self._forward(request, self.web_pool)
         with lane("web").slot(Claimant(request.remote or "")):
             return await self._forward(request, self.web_pool)

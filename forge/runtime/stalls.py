@@ -13,9 +13,10 @@ from dataclasses import dataclass
 
 import structlog
 
+from forge.admission.trickle import MIN_BYTES_PER_SECOND
+
 log = structlog.get_logger(__name__)
 
-MIN_BYTES_PER_SECOND = 1024
 CHECKS_FOR_EACH_PERIOD = 12
 # From Linux's struct tcp_info: segments in flight, bytes acknowledged, received and not yet sent.
 TCP_INFO = struct.Struct("24x I 92x Q Q 8x I")

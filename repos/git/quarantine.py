@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from forge.disk import sync_directory
+from forge.disk import file_lock, sync_directory
 from repos.git.process import Child, Git
 
 PREFIX = "incoming-"
@@ -96,18 +96,20 @@ def remove_abandoned(git: Git) -> int:
 @contextmanager
 def _removed_afterwards(path: Path) -> Iterator[bool]:
     """Yield whether the directory could be locked, and if so remove it afterwards."""
-    descriptor, ours = None, False
-    with suppress(FileNotFoundError, BlockingIOError):
-        descriptor = os.open(path, os.O_RDONLY)
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        ours = path.exists()
+    # A file in it is locked, since on NFS a directory's lock binds only the node that takes it.
+    lock, ours = path / "in-use", False
     try:
-        yield ours
+        with ExitStack() as held:
+            with suppress(FileNotFoundError, BlockingIOError):
+                descriptor = held.enter_context(file_lock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB))
+                ours = os.path.samestat(os.fstat(descriptor), lock.stat())
+            if ours:
+                held.callback(shutil.rmtree, path, ignore_errors=True)
+            yield ours
     finally:
         if ours:
-            shutil.rmtree(path, ignore_errors=True)
-        if descriptor is not None:
-            os.close(descriptor)
+            with suppress(OSError):
+                path.rmdir()  # NFS keeps a removed file for as long as it is open.
 
 
 def _quoted(path: Path) -> str:

@@ -37,9 +37,8 @@ def wait_for_quiet(repository, hook):
         wait_until(lambda key=key: not Line.objects.get(pk=key).pending.exists(), key)
 
 
-def test_killed_ten_times_every_push_that_landed_is_told_and_no_other(
-    hook, work, serve, repository, receiver
-):
+def push_through_crashes(work, crashes):
+    """Return whether each push was acknowledged, by its ref."""
     results, stop, chance = {}, threading.Event(), random.Random(4)
 
     def keep_pushing():
@@ -54,21 +53,31 @@ def test_killed_ten_times_every_push_that_landed_is_told_and_no_other(
     with ThreadPoolExecutor(1) as pool:
         pushing = pool.submit(keep_pushing)
         try:
-            for _ in range(10):
+            for crash in crashes:
                 wanted = sum(results.copy().values()) + chance.randint(2, 5)
                 wait_until(lambda wanted=wanted: sum(results.copy().values()) >= wanted, "pushes")
-                serve()  # This kills the one that runs.
+                crash()
         finally:
             stop.set()
     pushing.result()
-    wait_for_quiet(repository, hook)
+    return results
 
+
+def assert_told_what_landed(results, repository, hook, receiver):
+    wait_for_quiet(repository, hook)
     landed = list(repository.ref_log.order_by("ref_version").values_list("name", "new_sha"))[1:]
     once = {call.guid: call.payload for call in receiver.accepted("push")}
     assert [(payload["ref"], payload["after"]) for payload in once.values()] == landed
     assert {ref for ref, was_ok in results.items() if was_ok} <= dict(landed).keys()
     assert dict(landed).items() <= table(repository).items()
-    assert len(results) > len(landed) >= 20
+
+
+def test_killed_ten_times_every_push_that_landed_is_told_and_no_other(
+    hook, work, serve, repository, receiver
+):
+    results = push_through_crashes(work, [serve] * 10)  # Each start kills the one that runs.
+    assert_told_what_landed(results, repository, hook, receiver)
+    assert len(results) > repository.ref_log.count() - 1 >= 20
 
 
 def test_a_receiver_that_fails_during_ten_pushes_gets_all_ten_in_order(hook, work, receiver):
@@ -134,16 +143,22 @@ def test_a_push_succeeds_while_redis_is_in_trouble_and_is_told_afterwards(
     assert afters(receiver, 4) == pushed
 
 
-@pytest.mark.timeout(300)
-def test_three_relays_handle_a_thousand_events_each_once_and_in_order(
-    servers, owner, receiver, tmp_path
-):
+@pytest.fixture
+def relays(servers):
     servers.stop()
+    started = [subprocess.Popen([*FORGE, "worker", "outbound"], env=os.environ) for _ in range(3)]
+    yield started
+    for relay in started:
+        relay.terminate()
+    assert [relay.wait(30) for relay in started] == [0] * 3
+
+
+@pytest.mark.timeout(300)
+def test_three_relays_handle_a_thousand_events_each_once_and_in_order(relays, owner, receiver):
     repositories = [owner.create(f"r{number}") for number in range(20)]
     for repository in repositories:
         wanted = {"url": receiver.url, "events": ["repository"]}
         create_hook(repository, wanted, actor=owner.user)
-    relays = [subprocess.Popen([*FORGE, "worker", "outbound"], env=os.environ) for _ in range(3)]
     callers = set()
 
     def note_caller(call, handler):
@@ -163,14 +178,9 @@ def test_three_relays_handle_a_thousand_events_each_once_and_in_order(
         connection.close()
 
     receiver.reply = note_caller
-    try:
-        with ThreadPoolExecutor(4) as pool:
-            list(pool.map(edit_fifty_times, repositories))
-        payloads = receiver.wait_for("repository", 1000, seconds=240)
-    finally:
-        for relay in relays:
-            relay.terminate()
-        assert [relay.wait(30) for relay in relays] == [0] * 3
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(edit_fifty_times, repositories))
+    payloads = receiver.wait_for("repository", 1000, seconds=240)
 
     assert len(callers) == 3
     assert set(Counter(call.guid for call in receiver.calls).values()) == {1}

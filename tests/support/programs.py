@@ -9,9 +9,11 @@ import socket
 import subprocess
 import tempfile
 import time
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+import psutil
 import psycopg
 
 
@@ -28,7 +30,8 @@ def wait_until(condition, what="the condition", seconds=60):
 @cache
 def find(program):
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
-    return shutil.which(program, path=os.pathsep.join([os.environ["PATH"], *map(str, debian)]))
+    folders = [os.environ["PATH"], *map(str, debian), "/usr/sbin"]
+    return shutil.which(program, path=os.pathsep.join(folders))
 
 
 def is_installed(program):
@@ -52,23 +55,56 @@ def is_listening(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+def signal_tree(pid, number):
+    """Signal a process and all that it has started, as systemd does a unit."""
+    tree = []
+    with suppress(psutil.NoSuchProcess):
+        tree.append(psutil.Process(pid))
+        tree[0].suspend()  # So that it starts nothing new meanwhile.
+        tree += tree[0].children(recursive=True)
+    for process in tree:
+        with suppress(psutil.NoSuchProcess):
+            process.send_signal(number)
+    return tree
+
+
+def kill_tree(pid):
+    def has_ended(process):
+        with suppress(psutil.NoSuchProcess):
+            # A zombie's files stay open until its last thread has gone.
+            return process.status() == psutil.STATUS_ZOMBIE and process.num_threads() == 1
+        return True
+
+    tree = signal_tree(pid, signal.SIGKILL)
+    wait_until(lambda: all(map(has_ended, tree)), "the killed to end")
+
+
 class PostgreSQL:
     def __init__(self):
         self.port = free_port()
         self.numbers = itertools.count()
         self.directory = tempfile.mkdtemp(prefix="forge-postgresql-")
-        options = {"cwd": "/", "stdout": subprocess.DEVNULL}
+        self.options = options = {"cwd": "/", "stdout": subprocess.DEVNULL}
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
             shutil.chown(self.directory, "nobody")
             options["user"] = "nobody"
         initialize = ["-U", "forge", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync"]
         subprocess.run([find("initdb"), *initialize, self.directory], check=True, **options)
+        self.start()
+
+    def start(self):
+        """After `kill`, it recovers from its log as after a crash."""
         self.process = subprocess.Popen(
             [find("postgres"), "-D", self.directory, "-p", str(self.port), "-k", ""],
             stderr=subprocess.DEVNULL,
-            **options,
+            **self.options,
         )
         wait_until(self._answers, "PostgreSQL")
+
+    def kill(self):
+        if self.process.poll() is None:
+            kill_tree(self.process.pid)
+        self.process.wait()
 
     def new_database(self):
         """It sorts as people do, like most real ones, and so unlike git."""
@@ -88,6 +124,7 @@ class PostgreSQL:
         return f"postgresql://forge@127.0.0.1:{self.port}/{database}"
 
     def _answers(self):
+        assert self.process.poll() is None, "PostgreSQL did not start"
         try:
             psycopg.connect(self._url("postgres")).close()
         except psycopg.OperationalError:

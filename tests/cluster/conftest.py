@@ -1,0 +1,89 @@
+"""One cluster for all these tests, in place of `forge serve`.
+
+A test that is imported here from elsewhere runs on it with its clients spread over both nodes, and
+on PostgreSQL is then left out where it is written.
+"""
+
+from functools import cached_property
+from pathlib import Path
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.support.cluster import Cluster
+from tests.support.people import Person
+from tests.support.programs import Redis, is_installed
+from tests.support.server import Server
+
+HERE = Path(__file__).parent
+PROGRAMS = ("nginx", "redis-server")
+# Few, so that whatever holds a connection while it waits is found out.
+CONNECTIONS = 4
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    ours = [item for item in items if "nodes" in item.fixturenames and HERE in item.path.parents]
+    for item in ours:
+        item.add_marker(pytest.mark.needs(*PROGRAMS))
+    spare = []
+    if config.option.database != "postgresql":
+        spare = ours
+    elif all(map(is_installed, PROGRAMS)):
+        moved = {item.function for item in ours}
+        spare = [item for item in items if item.function in moved and item not in ours]
+    items[:] = [item for item in items if item not in spare]
+    config.hook.pytest_deselected(items=spare)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.failed and (nodes := item.funcargs.get("nodes")):
+        for log in sorted([*nodes.home.glob("*.log"), *nodes.home.glob("*/error.log")]):
+            report.sections.append((str(log.relative_to(nodes.home)), log.read_text()[-1000:]))
+    return report
+
+
+class Site(Cluster):
+    """Answers what tests ask of a `Server`, for the nodes together."""
+
+    wait_for_lane = Server.wait_for_lane
+
+    def metric(self, name, **labels):
+        samples = []
+        for node in [node for node in self.nodes if node.nginx.is_running]:
+            text = node.http.get("/metrics", auth=("", self._token)).raise_for_status().text
+            samples += [s for each in text_string_to_metric_families(text) for s in each.samples]
+        return sum(
+            s.value for s in samples if s.name == name and labels.items() <= s.labels.items()
+        )
+
+    @cached_property
+    def _token(self):
+        return Person("monitor", home=None, is_admin=True).token
+
+
+@pytest.fixture(scope="package")
+def redis():
+    shared = Redis()
+    yield shared
+    shared.stop()
+
+
+@pytest.fixture(scope="package")
+def nodes(servers, redis):
+    servers.stop()
+    site = Site(
+        FORGE_REDIS_URL=redis.url,
+        FORGE_DATABASE_CONNECTIONS=CONNECTIONS,
+        FORGE_RATE_USER="999999/d",
+    )
+    yield site
+    site.stop()
+
+
+@pytest.fixture
+def server(nodes):
+    nodes.run()
+    return nodes
