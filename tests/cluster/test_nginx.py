@@ -61,6 +61,9 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
 
     def report(self):
+        self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        while "Transfer-Encoding" in self.headers and self.rfile.readline().strip():
+            pass
         self.answer(Content_Length=0, X_Pool=self.server.name, X_Path=self.requestline.split()[1])
 
     def hold(self):
@@ -207,6 +210,7 @@ def test_a_named_file_is_sent_whole_and_only_when_a_pool_names_it(front):
         *("application/x-pack", "no-store", "abc")
     ]
     assert not {"ETag", "Last-Modified", "Accept-Ranges", HEADER} & set(answer.headers)
+    wait_until(lambda: [r["method"] for r in front.nginx.requests()] == ["POST"], "the log")
     gone = front.ask("/o/r/git-upload-pack", b"0000", X_File="gone", **tricks)
     assert (gone.status, gone.headers["Retry-After"]) == (503, "1")
     assert gone.headers["Content-Type"].startswith("text/plain")

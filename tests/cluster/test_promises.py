@@ -16,7 +16,6 @@ from tests.outbox.test_no_event_is_dropped import (  # noqa: F401
     assert_told_what_landed,
     end_leases,
     push_through_crashes,
-    test_a_push_of_many_tags_drops_no_event,
     test_a_push_succeeds_while_redis_is_in_trouble_and_is_told_afterwards,
     test_a_receiver_that_fails_during_ten_pushes_gets_all_ten_in_order,
 )

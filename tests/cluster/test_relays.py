@@ -3,6 +3,7 @@
 import pytest
 
 from tests.outbox.test_no_event_is_dropped import (  # noqa: F401
+    test_a_push_of_many_tags_drops_no_event,
     test_three_relays_handle_a_thousand_events_each_once_and_in_order,
 )
 from tests.support.cluster import Service
