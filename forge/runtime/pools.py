@@ -42,6 +42,9 @@ class Worker(ThreadWorker):  # type: ignore[misc]
             # Linger here, in the request's thread: gunicorn would do it in its accept loop. With
             # no cap on what is drained, an early answer is not lost to a reset.
             util.close_graceful(conn.sock, max_drain=1 << 62)
+            # Closing it again would fail, gunicorn would count it off twice, and a pool that stops
+            # would then not wait for its requests.
+            conn.close = lambda graceful=False: None
         return keep
 
     def set_accept_enabled(self, enabled: bool) -> None:

@@ -163,6 +163,7 @@ def test_a_reload_or_a_restart_lets_pushes_and_clones_finish_and_refuses_nobody(
 
     # The old code says when it takes no more requests, while the push and the clone go on.
     wait_until(lambda: answers() and "pool draining" in pool.log.read_text())
+    assert int(re.search(r'"connections": (-?\d+)', pool.log.read_text())[1]) >= 2
     gated_git.release()
     old_pack, new_pack = node.file_of(clone), node.file_of(node.fetch(owner, repository, commit))
     assert wire.is_whole_pack(old_pack.read_bytes())
