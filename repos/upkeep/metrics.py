@@ -4,6 +4,7 @@ from django.db.models import Max
 from prometheus_client.metrics_core import GaugeMetricFamily
 
 from forge.runtime.metrics import collector
+from repos.upkeep.doctor import merges
 from repos.upkeep.models import Backup
 
 
@@ -15,3 +16,9 @@ def last_backup() -> Iterator[GaugeMetricFamily]:
         "When a backup last finished, or 0 if none has",
         finished.timestamp() if finished else 0,
     )
+
+
+@collector
+def stuck_merges() -> Iterator[GaugeMetricFamily]:
+    meaning = "Merges that have stood still, or have failed, for 15 minutes"
+    yield GaugeMetricFamily("forge_merges_stuck", meaning, merges.stuck().count())

@@ -183,7 +183,9 @@ def test_doctor_finds_what_differs_and_repairs_it(serve_new_site, new_site, tmp_
     work = Clone(tmp_path / "work")
     first, second = work.commit(), work.commit()
     work.git("push", url, "main", "main:refs/tags/v1")
-    assert forge("doctor", **new_site).stdout == "Every repository is sound (1 checked).\n"
+    sound = forge("doctor", **new_site)
+    assert (sound.returncode, sound.stdout) == (0, "Every repository is sound (1 checked).\n")
+    assert "warning: these rate limits are off" in sound.stderr
 
     [path] = tmp_path.glob("data/repositories/*/*.git")
     git("update-ref", MAIN, first, cwd=path)
