@@ -2,17 +2,19 @@
 
 import shutil
 import time
-from collections.abc import Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
+from forge.disk import sync_directory, write_synced
 from repos.git import ref_files
 from repos.git.layout import own_file
 from repos.git.process import Git
 
 DEADLINE_SECONDS = 6 * 3600
 STALE_KEEP_SECONDS = 3600
+NO_GRACE = "prune-without-grace"
 REPACK = ("repack", "-d", "-n", "--quiet", "--write-midx", "--write-bitmap-index")
 
 
@@ -57,7 +59,17 @@ def remove_unfinished(git: Git) -> None:
                 keep.unlink()
 
 
-def prune(git: Git, roots: Iterable[str], *, older_than: datetime) -> None:
+def forgo_grace(git: Git) -> None:
+    """Have the next pruning spare nothing for being young. The caller holds the upkeep lock."""
+    write_synced(own_file(git, NO_GRACE), b"")
+    sync_directory(own_file(git, NO_GRACE).parent)
+
+
+def forgoes_grace(git: Git) -> bool:
+    return own_file(git, NO_GRACE).exists()
+
+
+def prune(git: Git, roots: Collection[str], *, older_than: datetime) -> None:
     """Delete old objects that no root reaches. The caller holds the objects lock exclusively."""
     # No push is moving objects in, so these are the remains of one that died doing so.
     for file in _packs(git).glob("pack-*"):
@@ -74,11 +86,25 @@ def prune(git: Git, roots: Iterable[str], *, older_than: datetime) -> None:
     (scratch / "packed-refs").write_bytes(ref_files.packed((f"refs/r/{id}", id) for id in roots))
     git = git.with_environment(GIT_DIR=str(scratch), GIT_OBJECT_DIRECTORY=str(git.path / "objects"))
 
-    expiry = f"{older_than:%Y-%m-%dT%H:%M:%S%z}"
-    if count(git):
-        git.run(*REPACK, "--cruft", f"--cruft-expiration={expiry}", deadline=DEADLINE_SECONDS)
-    git.run("prune", f"--expire={expiry}", deadline=DEADLINE_SECONDS)
+    if forgoes_grace(git):
+        _drop_all_unreached(git, has_roots=bool(roots))
+    else:
+        expiry = f"{older_than:%Y-%m-%dT%H:%M:%S%z}"
+        if count(git):
+            git.run(*REPACK, "--cruft", f"--cruft-expiration={expiry}", deadline=DEADLINE_SECONDS)
+        git.run("prune", f"--expire={expiry}", deadline=DEADLINE_SECONDS)
     shutil.rmtree(scratch)
+
+
+def _drop_all_unreached(git: Git, *, has_roots: bool) -> None:
+    # These list every id, and git keeps an old bitmap where it sees no need for a new one.
+    for file in _packs(git).glob("multi-pack-index*" if has_roots else "*"):
+        file.unlink()
+    if has_roots:
+        git.run(*REPACK, "-a", deadline=DEADLINE_SECONDS)
+    git.run("prune", deadline=DEADLINE_SECONDS)
+    sync_directory(_packs(git))
+    own_file(git, NO_GRACE).unlink()
 
 
 def _packs(git: Git) -> Path:

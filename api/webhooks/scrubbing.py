@@ -1,0 +1,52 @@
+"""Removes what stored payloads quote from purged commits. Each is still delivered."""
+
+import json
+from typing import Any
+
+from django.db import transaction
+
+from api.webhooks.models import Message
+from api.webhooks.sending import Payload
+from repos.upkeep.secrets.leaks import Leak
+from repos.upkeep.secrets.texts import each_of, scrubber, without_suggestions
+
+QUOTING = ("push", "pull_request_review_comment", "pull_request_review_thread")
+NOBODY = {"name": "", "email": ""}
+BLANK_COMMIT = {
+    "message": "",
+    "author": NOBODY,
+    "committer": NOBODY,
+    "added": [],
+    "removed": [],
+    "modified": [],
+}
+
+
+@scrubber
+def scrub_payloads(leak: Leak) -> None:
+    stored = Message.objects.filter(about_repository=leak.repository.pk, event__in=QUOTING)
+    for message in each_of(stored):
+        body = json.loads(message.payload)
+        if _blank_commits(leak, body) | _blank_comments(leak, body):
+            compressed = Payload.of(message.guid, message.event, body).compressed
+            with transaction.atomic():
+                stored.filter(pk=message.pk).update(compressed_payload=compressed)
+                message.attempts.update(reply_body="")  # A receiver may echo what it was sent.
+
+
+def _blank_commits(leak: Leak, body: dict[str, Any]) -> bool:
+    commits = filter(None, [*body.get("commits", ()), body.get("head_commit")])
+    tainted = [commit for commit in commits if commit["id"] in leak]
+    for commit in tainted:
+        commit.update(BLANK_COMMIT)
+    return bool(tainted)
+
+
+def _blank_comments(leak: Leak, body: dict[str, Any]) -> bool:
+    comments = filter(None, [*body.get("thread", {}).get("comments", ()), body.get("comment")])
+    tainted = [comment for comment in comments if comment["original_commit_id"] in leak]
+    for comment in tainted:
+        comment.update(diff_hunk="", body=without_suggestions(comment["body"]))
+    if tainted and (edit := body.get("changes", {}).get("body")):
+        edit["from"] = without_suggestions(edit["from"])
+    return bool(tainted)

@@ -1,0 +1,1 @@
+"""Purging the commits that leaked a secret. See docs/repair.md."""
