@@ -20,11 +20,15 @@ log = structlog.get_logger(__name__)
 
 # A disk that hovers round its reserve is in one shortage, and sends one mail.
 OVER_AFTER = timedelta(hours=1)
+# For this long a full disk is given room for the workers to send that mail.
+MAILING_TAKES = timedelta(seconds=30)
 
 
 def note_room(now: Disk) -> None:
     """Every node calls this. Whichever first sees a change tells of it."""
     lasting = Shortage.objects.filter(eased_at=None)
+    if now.is_full and lasting.filter(began_at__gt=timezone.now() - MAILING_TAKES).exists():
+        make_headroom()
     if now.is_short == lasting.exists():
         return
     if now.is_short:

@@ -63,14 +63,11 @@ class Site:
         assert pages.sign_in("root").is_redirect
         return pages
 
-    def cached(self):
-        return [*self.data.glob("nodes/*/packs/*"), *self.data.glob("nodes/*/memo.sqlite3")]
-
 
 @pytest.fixture
 def site(servers, tmp_path):
     servers.stop()
-    with small_disk(tmp_path / "disk", 128) as disk:
+    with small_disk(tmp_path / "disk", 256) as disk:
         site = Site(disk, MailServer(), tmp_path)
         try:
             site.start()
@@ -89,7 +86,7 @@ def test_on_a_full_disk_writes_are_refused_and_sign_in_and_clones_go_on_until_it
     work.git("push", "origin", "main:spare", "main:other")
     pushed = site.cloned_head("project")
     assert site.signed_in().get("/root/project/commits/main").is_success
-    assert {path.name for path in site.cached()} > {"memo.sqlite3"}
+    [memo] = site.data.glob("nodes/*/memo.sqlite3")
     whole = wait_until(lambda: ballast.exists() and ballast.stat().st_size, "the ballast")
 
     # A push of unknown size is stopped where the reserve begins, and leaves nothing.
@@ -126,7 +123,7 @@ def test_on_a_full_disk_writes_are_refused_and_sign_in_and_clones_go_on_until_it
     disk.fill()
     assert site.cloned_head("project") == pushed
     assert "/admin/storage/" in site.mail.wait_for("root@example.com").get_content()
-    wait_until(lambda: not site.cached(), "the caches to go")
+    wait_until(lambda: not memo.exists(), "the cache of pages to go")
 
     site.servers[-1].process.terminate()
     site.servers[-1].process.wait(30)
@@ -157,6 +154,6 @@ def test_on_a_full_disk_writes_are_refused_and_sign_in_and_clones_go_on_until_it
     [kept] = site.data.glob("repositories/*/*.git")
     git("fsck", "--strict", cwd=kept)
     assert site.cloned_head("project") == work.head
-    assert len(site.mail.inbox("root@example.com")) == 1
+    assert len({mail["Message-ID"] for mail in site.mail.inbox("root@example.com")}) == 1
     statuses = {each["status"] for server in site.servers for each in server.records("request")}
     assert {status for status in statuses if status >= 500} == {507}

@@ -2,6 +2,7 @@ import pytest
 
 from repos.smart_http import pack_cache
 from repos.smart_http.pack_cache import OVERHEAD_BYTES, CannotStore, PackCache
+from tests.support.programs import wait_until
 
 
 @pytest.fixture
@@ -33,11 +34,15 @@ def test_an_entry_just_handed_out_stays_and_nothing_more_is_taken_on(cache):
 
 def test_the_cache_gives_way_on_a_disk_that_is_nearly_full(cache, monkeypatch, settings):
     monkeypatch.setattr(pack_cache, "HANDED_OUT_SECONDS", -1)
-    path = put(cache, "a")
+    monkeypatch.setattr(pack_cache, "TRIM_SECONDS", 0.02)
+    path, (growing, _) = put(cache, "a"), cache.claim("growing")
     settings.FORGE_DISK_RESERVE = 1 << 60
+
+    wait_until(lambda: not path.exists(), "an eviction that no fetch asks for")
     with pytest.raises(CannotStore):
         cache.claim("b")
-    assert not path.exists()
+    cache.fill(growing, [bytes(pack_cache.LOOK_EVERY_BYTES)] * 2)
+    assert isinstance(growing.error, CannotStore)
 
 
 def test_whoever_follows_a_making_that_fails_gets_the_failure(cache):
