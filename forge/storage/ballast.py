@@ -36,7 +36,7 @@ def take_ballast() -> None:
     """Make it, or make it whole again, if the disk can well spare that."""
     now = disk()
     size = min(MAX_BYTES, now.total // SHARE_OF_A_SMALL_DISK)
-    if ballast_bytes() < size and now.free - size > now.reserve:
+    if ballast_bytes() < size and now.free - size > min(size, now.reserve):
         with file_lock(_path()) as descriptor:
             os.posix_fallocate(descriptor, 0, size)
 

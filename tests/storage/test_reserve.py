@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from forge.errors import Invalid, NoRoom
 from forge.mail.models import Message
+from forge.outbox.models import Line
 from forge.refusals import RefusalMiddleware
 from forge.storage.models import Shortage
 from forge.storage.room import Disk, disk
@@ -68,6 +69,20 @@ def test_the_storage_page_shows_what_takes_the_room_and_purges_only_what_was_agr
     assert not repository.git.path.exists()
     assert not Repository.objects.get(pk=later.pk).is_purging
     assert audited(repository) == ["repository.delete", "repository.purge"]
+
+
+def test_a_repack_that_might_not_fit_is_left_for_a_later_push(work, repository):
+    rows = Repository.objects.filter(pk=repository.pk)
+    repacked = repository.git.path / "objects" / "pack" / "multi-pack-index"
+    rows.update(size_bytes=1 << 60)
+    work.push_large(5)
+    line = Line.objects.get(pk=f"housekeeping repository:{repository.pk}")
+    wait_until(lambda: not line.pending.exists(), "housekeeping")
+    assert not repacked.exists()
+
+    rows.update(size_bytes=0)
+    work.push_commit()
+    wait_until(repacked.exists, "the repack")
 
 
 def test_only_a_fork_that_was_never_committed_is_swept_away(work, owner, repository, monkeypatch):
