@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import psycopg
 from django.apps.registry import Apps
 from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, connection, models, transaction
@@ -58,14 +59,15 @@ def load(path: Path, apps: Apps, progress: Progress) -> None:
 
 def _sections(records: Iterator[Any]) -> Iterator[tuple[dict[str, Any], Iterator[list[Any]]]]:
     """Pair each heading with its rows, which must be read before the next is asked for."""
-    headed = itertools.accumulate(
-        records,
-        lambda last, record: (record, None) if isinstance(record, dict) else (last[0], record),
-        initial=(None, None),
-    )
-    for heading, pairs in itertools.groupby(headed, lambda pair: pair[0]):
-        if heading:
-            yield heading, (row for _, row in pairs if row is not None)
+    heading: dict[str, Any] = {}
+
+    def heading_of(record: Any) -> dict[str, Any]:
+        nonlocal heading
+        heading = record if isinstance(record, dict) else heading
+        return heading
+
+    for found, section in itertools.groupby(records, heading_of):
+        yield found, itertools.islice(section, 1, None)
 
 
 def _fill(table: Table, columns: list[str], rows: Iterator[list[Any]], progress: Progress) -> None:
@@ -93,7 +95,10 @@ def _fill(table: Table, columns: list[str], rows: Iterator[list[Any]], progress:
             else:
                 with cursor.copy(f"COPY {target} FROM STDIN") as copy:
                     for row in prepared():
-                        copy.write_row(row)
+                        try:
+                            copy.write_row(row)
+                        except psycopg.DataError as error:  # Only the server's own name the row.
+                            raise DataError(f"{error}, where {columns[0]} is {row[0]}") from None
     except (DataError, IntegrityError) as error:
         raise Refusal(
             f"this database cannot hold a row of {table._meta.db_table}: {_words(error)}. "

@@ -95,18 +95,17 @@ class _Restore:
             )
 
     def _copy(self, entry: Entry) -> None:
-        directory, folders = settings.FORGE_DATA_DIR / entry.directory, set()
+        directory = settings.FORGE_DATA_DIR / entry.directory
         layout.initialize(directory)
         for name, expected in entry.files.items():
             source, target = self.path / entry.directory / name, directory / name
             target.parent.mkdir(parents=True, exist_ok=True)
-            folders.update(Path(name).parents)
             with synced_file(target, 0o666) as file:
                 damage = damage_to(source, expected, self.progress, file)
             if damage:
                 target.unlink()
                 self._report(entry.name, f"{source} {damage}")
-        for folder in folders:
+        for folder in {folder for name in entry.files for folder in Path(name).parents}:
             sync_directory(directory / folder)
 
     def _fill_database(self) -> None:

@@ -26,4 +26,4 @@ def columns_of(table: Table) -> dict[str, "models.Field[Any, Any]"]:
 
 def counted_column(table: Table) -> str | None:
     """The column that a sequence fills."""
-    return table._meta.auto_field and table._meta.auto_field.column
+    return table._meta.auto_field.column if table._meta.auto_field else None
