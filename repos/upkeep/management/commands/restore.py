@@ -27,8 +27,9 @@ class Command(BaseCommand):
 
     def handle(self, *, source: Path, accept_damage: bool, **_: Any) -> None:
         require_git()
-        # A pool retries in the background, and hides why it cannot connect.
-        connection.settings_dict["OPTIONS"].pop("pool", None)
+        # A pool hides why it cannot connect, and a loading server may be slow to read.
+        for option in ("pool", "tcp_user_timeout"):
+            connection.settings_dict["OPTIONS"].pop(option, None)
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         progress = Progress(self.stdout)
         try:
