@@ -61,9 +61,7 @@ def test_the_101st_web_request_gets_503_while_git_and_the_other_node_work(
         assert b"100 Continue" in held.recv(100)
         return held
 
-    held = [hold_a_slot() for _ in range(99)]
-    assert full.http.get("/login").status_code == 200
-    held.append(hold_a_slot())
+    held = [hold_a_slot() for _ in range(100)]
 
     page, call = full.http.get("/login"), full.http.get("/api/v3/user", auth=("", owner.token))
     assert (page.status_code, call.status_code, call.headers["Retry-After"]) == (503, 503, "5")

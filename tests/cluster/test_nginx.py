@@ -143,15 +143,19 @@ def test_nginx_accepts_the_configuration_and_sends_plain_http_to_tls(front):
 
 
 def test_it_routes_counts_and_refuses_as_the_built_in_gateway_does(front):
+    asker = front.connect()
+
     def cases():
         for path in PATHS:
             for body, has_body in ((None, False), (b"", False), (b"x", True), ([b"x"], True)):
                 decoded = unquote(path.partition("?")[0])
-                yield path, decoded, route_of(decoded, has_body=has_body), front.ask(path, body)
+                answer = front.ask(path, body, over=asker)
+                yield path, decoded, route_of(decoded, has_body=has_body), answer
 
     for path, _, route, answer in cases():
         assert (answer.headers["X-Pool"], answer.headers["X-Path"]) == (route.pool, path)
 
+    front.ask("/healthz", over=asker)  # By now the request before it has given its slot back.
     held = [front.connect() for _ in range(100)]
     front.web.seen.clear()
     for connection in held:
