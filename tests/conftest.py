@@ -2,6 +2,7 @@ import itertools
 import os
 
 import pytest
+from django.conf import settings
 from django.contrib.auth.hashers import PBKDF2PasswordHasher
 from django.core.management import call_command
 from django.db import connection
@@ -11,6 +12,7 @@ from playwright.sync_api import sync_playwright
 from api.webhooks.actions import delete_hook
 from api.webhooks.models import Hook
 from tests.support.gated_git import GatedGit
+from tests.support.migrated import lay_out_database
 from tests.support.people import Client, Person
 from tests.support.programs import Redis, find, free_port, wait_until
 from tests.support.receiver import Receiver, add_hook
@@ -26,7 +28,10 @@ PBKDF2PasswordHasher.iterations = 1
 @pytest.fixture(scope="session")
 def database(django_db_blocker):
     with django_db_blocker.unblock():
-        call_command("migrate", verbosity=0)
+        if connection.vendor == "sqlite" and not connection.settings_dict["NAME"].exists():
+            lay_out_database(settings.FORGE_DATA_DIR)
+        else:
+            call_command("migrate", verbosity=0)
         yield
         connection.close()
 
@@ -88,6 +93,14 @@ def new_site(request, tmp_path):
     if "FORGE_DATABASE_URL" in os.environ:
         site["FORGE_DATABASE_URL"] = request.config.postgresql.new_database()
     return site
+
+
+@pytest.fixture
+def migrated_site(new_site):
+    """The same, spared its first migration where that can be done."""
+    if "FORGE_DATABASE_URL" not in new_site:
+        lay_out_database(new_site["FORGE_DATA_DIR"])
+    return new_site
 
 
 @pytest.fixture

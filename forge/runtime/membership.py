@@ -12,6 +12,7 @@ from django.conf import settings
 from django.db import connection
 from django.urls import get_resolver
 
+from forge.celery import warm_up
 from forge.disk import file_lock
 from forge.runtime.locks import is_held
 from forge.runtime.metrics import forget_metrics, share_metrics
@@ -47,6 +48,7 @@ def member_of_node() -> Iterator[None]:
 def prepare_to_fork() -> None:
     """Load everything once, so that the children share it and start at once."""
     get_resolver().reverse_dict  # noqa: B018 - imports every view
+    warm_up()
     os.chdir(node_directory())
     _, hard_limit = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard_limit, MAX_OPEN_FILES), hard_limit))

@@ -25,6 +25,11 @@ LIBRARIES = [
     ),
     *("fido2.server", "prometheus_client", "psutil", "psycopg", "psycopg_pool", "pygments.lexers"),
     *("pytest", "qrcode", "redis", "requests", "structlog", "kombu.transport.redis", "oauthlib"),
+    *("celery.app.amqp", "celery.app.control", "celery.backends.base", "celery.worker.components"),
+    *("comrak", "csp.utils", "django.contrib.postgres.fields", "django.db.backends.sqlite3.base"),
+    *("django.db.backends.postgresql.base", "django.db.migrations.executor", "nh3", "smtplib"),
+    *("django.db.models.sql.compiler", "gunicorn.workers.gthread", "pygments.formatters.html"),
+    *("statistics", "whitenoise.base", "xml.etree.ElementTree", "yaml", "gunicorn.glogging"),
 ]
 
 context = multiprocessing.get_context("forkserver")
