@@ -31,6 +31,7 @@ WAYS: dict[str, str] = {
     Via.API: "through the API",
     Via.FORK: "by forking",
     Via.MERGE: "by merging a pull request",
+    Via.PURGE: "to purge a leaked secret",
 }
 
 

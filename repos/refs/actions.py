@@ -38,14 +38,17 @@ def move_refs(
     actor: User,
     via: Via,
     atomic: bool = False,
+    overrides: bool = False,
 ) -> Verdicts:
     """Move each ref that is still where its update expects, and return a verdict for each name.
 
     The commit of the transaction is the commit point, and a caller may put its own writes in it.
     The caller has made the objects durable, and holds `objects_kept` until then.
+    Only the purge of a secret `overrides` a repository's being archived or deleted.
     """
-    repository = lock(repository)
-    require_unarchived(repository)
+    repository = lock(repository, even_deleted=overrides)
+    if not overrides:
+        require_unarchived(repository)
     verdicts, changes = judge(repository, updates, atomic=atomic, via=via, actor=actor)
     if not changes:
         return verdicts

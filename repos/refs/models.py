@@ -51,6 +51,7 @@ class Via(models.TextChoices):
     FORK = "fork"
     MERGE = "merge"
     PULL = "pull", "Pull request"  # Its own ref, under refs/pull/.
+    PURGE = "purge"  # Of a leaked secret, by the site's operator.
 
 
 class RefLogEntry(models.Model):

@@ -15,7 +15,7 @@ from forge.database import release_connection
 from forge.errors import NoRoom, Refusal, TooLarge
 from forge.storage.failures import is_lack_of_room
 from forge.storage.room import require_room
-from repos.git import graph
+from repos.git import graph, purged
 from repos.git.layout import objects_kept
 from repos.git.process import Git, GitError
 from repos.git.quarantine import Quarantine
@@ -35,6 +35,10 @@ ROOM_CHECK_BYTES = 1 << 20
 MISSING_OBJECT_COMPLAINTS = (
     *("did not receive", "unresolved delta", "Could not read"),
     *(": bad object", ": bad tree", ": missing "),
+)
+PURGED_REFUSAL = (
+    "this push holds {}, which was purged because it leaked a secret\n"
+    "Clone the repository afresh, and cherry-pick your own commits onto that."
 )
 SHALLOW_REFUSAL = (
     "shallow update not allowed: the server lacks the history that your clone left out\n"
@@ -89,6 +93,8 @@ def land(
     try:
         quarantine.wait_for_index()
         with objects_kept(repository.git):
+            if leaked := purged.brought_back(repository.git, quarantine.git):
+                raise Refusal(PURGED_REFUSAL.format(leaked[:12]))
             refusals = _check_objects(quarantine.git, changes, known)
             verdicts, changes = without(verdicts, changes, refusals, atomic=push.atomic)
             if not changes:

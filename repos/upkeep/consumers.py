@@ -9,8 +9,10 @@ from repos.repositories.models import Repository
 from repos.upkeep.forks import remove_unfinished_forks
 from repos.upkeep.housekeeping import housekeep_if_due
 from repos.upkeep.purging import purge_due
+from repos.upkeep.secrets.residue import empty_caches_after_purges
 
 routine(every=timedelta(seconds=5))(purge_due)
+routine(every=timedelta(minutes=1))(empty_caches_after_purges)
 routine(every=timedelta(hours=6))(remove_unfinished_forks)
 
 

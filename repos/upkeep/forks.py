@@ -15,7 +15,7 @@ from forge.disk import sync_directory
 from forge.errors import Invalid
 from forge.outbox.events import publish
 from forge.storage.room import require_room
-from repos.git import copies, layout
+from repos.git import copies, layout, purged
 from repos.git.names import BRANCHES, TAGS, ZERO_ID
 from repos.git.process import OPEN_GATE, gated
 from repos.refs.actions import move_refs
@@ -61,6 +61,7 @@ def fork_repository(
         ):
             layout.own_file(fork.git, UNFINISHED).touch()
             copies.move_in(files, fork.git)
+            purged.note(fork.git, purged.noted(source))
             fork.size_bytes = layout.size_in_bytes(fork.git)
             _add(fork, parent, refs, actor)
     fork.refresh_from_db()

@@ -20,6 +20,7 @@ from repos.upkeep.forks import fork_repository
 from repos.upkeep.housekeeping import housekeep
 from repos.upkeep.naming import repositories_named
 from repos.upkeep.secrets.actions import plan_purge, purge
+from repos.upkeep.secrets.residue import empty_caches_after_purges
 from tests.support.background import wait_for_workers
 from tests.support.checks import assert_sound, table
 from tests.support.clones import git, run_git
@@ -250,3 +251,42 @@ def test_what_names_no_object_is_refused_with_the_reason(work, repository):
     with pytest.raises(Refusal, match="no repository nobody/nothing"):
         repositories_named("nobody/nothing")
     assert git("rev-parse", MAIN, cwd=repository.git.path) == work.head
+
+
+def test_a_first_commit_goes_from_forks_that_nobody_can_push_to_and_cannot_come_back(
+    server, owner, teammate, stranger, administrator, repository, secret, settings, tmp_path
+):
+    stale = owner.init(repository)
+    leak = stale.push_commit({"a.txt": secret})
+    deleted, archived = fork_of(repository, stranger), fork_of(repository, teammate)
+    pull = open_pull(teammate, archived, teammate.clone(archived), "topic")
+    archived.protection_rules.create(pattern="*")
+    wait_for_workers()
+    assert stranger.api.delete(f"/repos/{deleted}").status_code == 204
+    assert teammate.api.patch(f"/repos/{archived}", json={"archived": True}).status_code == 200
+    fresh = owner.init(repository)
+    fresh.commit()
+    fresh.git("push", "--force", "origin", "main")
+
+    list(purge(plan_purge([repository], [leak], mover=administrator.user)))
+
+    for each in (repository, deleted, archived):
+        assert secret not in objects_of(each)
+        assert examine(each) == []
+    assert git("ls-tree", "main", cwd=deleted.git.path) == ""
+    assert teammate.pages.get(f"{pull.get_absolute_url()}/files").status_code == 200
+    assert "to purge a leaked secret" in teammate.pages.get(f"/{archived}/activity").text
+    stale.commit()
+    later = fork_repository(repository, owner.user, "later", actor=owner.user)
+    for home in (repository, later):
+        said = stale.refused("push", owner.url(home), "main:again")
+        assert f"{leak[:12]}, which was purged because it leaked a secret" in said
+    fresh.push_commit()
+
+    settings.FORGE_NODE_DIR = tmp_path / "another node"
+    cached = settings.FORGE_NODE_DIR / "caches/0/packs/answer"
+    cached.parent.mkdir(parents=True)
+    for stays in (False, True):
+        cached.touch()
+        list(empty_caches_after_purges())
+        assert cached.exists() == stays

@@ -37,7 +37,7 @@ def guard(
     A push is also judged before its objects come, when it is not yet known to be forced.
     """
     existing = [change for change in changes if not change.creates]
-    if not existing or via in (Via.MERGE, Via.PULL):
+    if not existing or via in (Via.MERGE, Via.PULL, Via.PURGE):
         return {}, list(changes)
     case = _Case(repository, existing, actor)
     refusals: Verdicts = {}

@@ -1,11 +1,13 @@
 """Removes bytes that no request can reach any more, but that still lie on a disk."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from django.conf import settings
 from django.db import OperationalError, connection
 
+from forge.accounts.models import AuditEntry
 from repos.search.trigrams import PIECES
 
 FINISHED = "repository.purge_commits_finished"
@@ -22,6 +24,17 @@ def empty_caches() -> None:
         folders += settings.FORGE_NODE_DIR.glob("caches/*/")
     for file in (f for folder in folders for kind in CACHED_FILES for f in folder.glob(kind)):
         file.unlink(missing_ok=True)
+
+
+def empty_caches_after_purges() -> Iterator[None]:
+    """For a node whose directory the command, run on another, could not reach."""
+    last = AuditEntry.objects.filter(action=FINISHED).order_by("pk").last()
+    if last and settings.FORGE_NODE_DIR:
+        note = settings.FORGE_NODE_DIR / "last-purge"
+        if not note.exists() or note.read_text() != str(last.pk):
+            empty_caches()
+            note.write_text(str(last.pk))
+    yield
 
 
 def compact_database() -> str | None:

@@ -36,7 +36,7 @@ def move_branches(leak: Leak, *, actor: User) -> None:
             if new == ZERO_ID and name == default_ref(repository):
                 new = _empty_commit(repository)
             updates.append(Update(name, tip, new, forced=new != ZERO_ID))
-        verdicts = move_refs(repository, updates, actor=actor, via=Via.API)
+        verdicts = move_refs(repository, updates, actor=actor, via=Via.PURGE, overrides=True)
     _require_moved(leak, verdicts)
 
 
@@ -72,7 +72,7 @@ def _cut_pull_back(leak: Leak, key: int) -> None:
     pull.save()
     if (old := current_id(repository, pull.ref_name)) in leak:
         updates, author = [Update(pull.ref_name, old, pull.head_sha, True)], pull.issue.author
-        verdicts = move_refs(repository, updates, actor=author, via=Via.PULL)
+        verdicts = move_refs(repository, updates, actor=author, via=Via.PULL, overrides=True)
         _require_moved(leak, verdicts)
 
 
