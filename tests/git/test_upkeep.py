@@ -172,7 +172,8 @@ def test_an_abandoned_quarantine_goes_and_one_in_use_stays(work, owner, reposito
     assert wire.report(push.finish().read())[1] == f"ok {MAIN}"
 
 
-def test_doctor_finds_what_differs_and_repairs_it(serve_new_site, new_site, tmp_path):
+def test_doctor_finds_what_differs_and_repairs_it(serve_new_site, migrated_site, tmp_path):
+    new_site = migrated_site
     server = serve_new_site()
     forge(
         "user", "create", "me", "--email", "me@example.com", "--password", "long enough", **new_site

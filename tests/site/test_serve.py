@@ -87,7 +87,7 @@ def test_a_missing_or_old_git_is_told_in_one_line(new_site, tmp_path):
     assert_one_line(forge("serve", **new_site, PATH=str(tmp_path)), "git 2.9 is too old", "2.39")
 
 
-def test_the_secret_key_is_made_once_and_kept_private(serve_new_site, new_site):
+def test_the_secret_key_is_made_once_and_kept_private(serve_new_site, new_site, migrated_site):
     data = Path(new_site["FORGE_DATA_DIR"])
     serve_new_site().kill()
     key = (data / "secret-key").read_text()

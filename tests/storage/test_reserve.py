@@ -142,6 +142,8 @@ def test_below_the_reserve_uploads_are_refused_and_the_rest_goes_on(
     assert api.delete(f"/repos{home}").status_code == 204
 
     assert "pushes and uploads are refused" in administrator.pages.get("/admin/").text
+    assert "pushes and uploads are refused" in administrator.pages.get("/").text
+    assert "are refused" not in owner.pages.get("/").text
     assert 0 < server.metric("forge_disk_free_bytes") < server.metric("forge_disk_reserve_bytes")
     wait_until(lambda: server.records("free disk is below the reserve"), "the log's line")
 

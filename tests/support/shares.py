@@ -9,6 +9,8 @@ An entry is the start of a test's id, below tests/.
 ON_BOTH = (
     "api/test_issues.py::test_twenty",
     "git/test_races.py::test_of_ten",
+    "git/test_purging_secrets.py::test_a_purged",
+    "git/test_doctor.py::test_each_unsafe",
     "issues/test_filters.py",
     "search/",
     "storm/test_rates.py::test_by_default",
@@ -26,6 +28,7 @@ ON_SQLITE = (
     "storm/test_rates.py::test_losing_the_embedded",
     "pulls/test_saga.py::test_killed",
     "site/",
+    "storage/test_full_disk.py",
     "storm/test_fetch_lane.py",
     "storm/test_lane.py",
     "storm/test_pack_cache.py",

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.needs("chromium")
 
 
 def test_a_newcomer_goes_from_the_first_link_to_a_push_an_edit_and_a_restored_branch(
-    serve_new_site, browser_page, tmp_path
+    migrated_site, serve_new_site, browser_page, tmp_path
 ):
     server, page = serve_new_site(), browser_page
 

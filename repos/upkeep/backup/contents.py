@@ -143,5 +143,5 @@ def _objects(git: Git) -> list[str]:
 
 
 def _uploads(git: Git) -> list[str]:
-    folders = (layout.own_file(git, name) for name in layout.UPLOAD_FOLDERS)
+    folders = (layout.own_file(git, name) for name in (*layout.UPLOAD_FOLDERS, purged.FOLDER))
     return [str(path.relative_to(git.path)) for folder in folders for path in files_under(folder)]
