@@ -245,7 +245,11 @@ VITAL_PATHS = (
 )
 
 # Each sees to something that a command relies on, or raises SetupError.
-STARTUP_CHECKS = ["repos.git.process.require_git", "forge.storage.ballast.make_headroom"]
+STARTUP_CHECKS = [
+    "repos.git.process.require_git",
+    "forge.storage.ballast.make_headroom",
+    "repos.upkeep.backup.empty_site.refuse_unfinished_restore",
+]
 
 # What the status page shows besides the lanes: a label, a metric, and the labels to sum over.
 STATUS_FIGURES: list[tuple[str, str, dict[str, str]]] = [

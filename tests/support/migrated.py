@@ -22,7 +22,9 @@ def lay_out_database(data_directory):
 def _template():
     """It is kept between runs, under a digest of all that shapes it."""
     sources = [ROOT / "requirements.txt", ROOT / "repos/search/trigrams.py"]
-    sources += (p for top in ("forge", "repos", "api") for p in ROOT.glob(f"{top}/**/migrations/*.py"))
+    sources += (
+        p for top in ("forge", "repos", "api") for p in ROOT.glob(f"{top}/**/migrations/*.py")
+    )
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources)))
     path = ROOT / ".pytest_cache" / f"{digest.hexdigest()[:16]}.sqlite3"
     if not path.exists():

@@ -13,7 +13,7 @@ from django.conf import settings
 from forge.database import release_connection
 from forge.disk import sync_directory
 from forge.errors import Refusal
-from repos.git import graph, layout, packs
+from repos.git import graph, layout, packs, purged
 from repos.git.process import Gate, Git, GitError, gated
 from repos.repositories.models import Repository
 from repos.upkeep.backup.destination import Destination
