@@ -3,11 +3,15 @@ from django.urls import include, path
 from api.routes import (
     code,
     hooks,
+    imports,
     issues,
+    meta,
     notifications,
+    openapi,
     people,
     protection,
     pulls,
+    releases,
     repositories,
     reviews,
     search,
@@ -25,6 +29,10 @@ SUBJECTS = (
     search,
     notifications,
     hooks,
+    releases,
+    imports,
+    meta,
+    openapi,
 )
 
 urlpatterns = [path("v3/", include(subject.routes)) for subject in SUBJECTS]

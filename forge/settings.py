@@ -189,6 +189,7 @@ INSTALLED_APPS = [
     "allauth.socialaccount",
     "allauth.socialaccount.providers.openid_connect",
     "django_htmx",
+    "drf_spectacular_sidecar",
     "lucide",
     "forge.accounts",
     "forge.accounts.sign_in",
@@ -200,12 +201,15 @@ INSTALLED_APPS = [
     "forge.storage",
     "repos.repositories",
     "repos.refs",
+    "repos.lfs",
     "repos.issues",
     "repos.search",
     "repos.notifications",
     "repos.statuses",
     "repos.pulls",
+    "repos.releases",
     "repos.upkeep",
+    "repos.imports",
     "api.webhooks",
 ]
 MIDDLEWARE = [
@@ -230,7 +234,7 @@ MIDDLEWARE = [
 ROOT_URLCONF = "forge.urls"
 
 # Paths that git's client calls, and all those that the git pool serves.
-GIT_CLIENT_PATHS = r"/(?!api/)[^/]+/[^/]+/(info/refs|git-upload-pack|git-receive-pack)"
+GIT_CLIENT_PATHS = r"/(?!api/)[^/]+/[^/]+/(info/refs|info/lfs/.*|git-(upload|receive)-pack)"
 GIT_POOL_PATHS = rf"{GIT_CLIENT_PATHS}|/(?!api/)[^/]+/[^/]+/(raw|archive)/[\s\S]*|/attachments/.*"
 # Paths whose body may carry a file.
 FILE_BODY_PATHS = (
