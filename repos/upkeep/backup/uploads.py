@@ -4,12 +4,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from repos.issues.models import Attachment
+from repos.lfs.models import LfsObject
+
+Upload = Attachment | LfsObject
 
 # For each folder, the model whose rows have a `repository`, and a `path` and a `size` for a file.
-MODELS = {"attachments": Attachment}
+MODELS: dict[str, type[Upload]] = {"attachments": Attachment, "lfs": LfsObject}
 
 
-def upload_rows(**filters: Any) -> Iterator[tuple[str, Attachment]]:
+def upload_rows(**filters: Any) -> Iterator[tuple[str, Upload]]:
     """Yield each with its file's name, from its repository's directory."""
     for model in MODELS.values():
         rows = model.objects.filter(repository__is_purging=False, **filters)

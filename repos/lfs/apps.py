@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class LfsConfig(AppConfig):
+    name = "repos.lfs"
+    verbose_name = "Git LFS"

@@ -1,0 +1,39 @@
+from pathlib import Path
+
+from django.db import models
+from django.utils import timezone
+
+from forge.accounts.models import User
+from repos.git.layout import own_file
+from repos.repositories.models import Repository
+
+
+class LfsObject(models.Model):
+    """A repository serves only those that it has a row for, whoever else has the same content."""
+
+    repository = models.ForeignKey(
+        Repository, models.CASCADE, related_name="lfs_objects", db_index=False
+    )
+    oid = models.CharField("SHA-256", max_length=64)
+    size = models.BigIntegerField()
+    uploader = models.ForeignKey(
+        User,
+        models.PROTECT,
+        null=True,
+        related_name="+",
+        help_text="Empty if it came from another repository.",
+    )
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        verbose_name = "LFS object"
+        constraints = [
+            models.UniqueConstraint(fields=["repository", "oid"], name="lfs_object_unique")
+        ]
+
+    def __str__(self) -> str:
+        return self.oid
+
+    @property
+    def path(self) -> Path:
+        return own_file(self.repository.git, "lfs") / self.oid[:2] / self.oid

@@ -1,0 +1,131 @@
+"""Large files in `layout.UPLOAD_FOLDERS`: taking one in, and sending one, neither in memory."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+
+from forge.admission.lanes import admit, claimant_of
+from forge.background import Stream
+from forge.bodies import CHUNK_BYTES
+from forge.database import release_connection
+from forge.disk import sync_directory
+from forge.errors import Refusal
+from forge.storage.room import require_room
+from repos.git.layout import own_file
+from repos.git.quarantine import open_quarantine
+from repos.repositories.models import Repository
+
+# Others write to the disk meanwhile, so the reserve is looked at again this often.
+CHECK_ROOM_EVERY_BYTES = 1 << 20
+# One sync at the end of a large file could outlast the client's patience.
+SYNC_EVERY_BYTES = 64 << 20
+RANGE = re.compile(r"bytes=([0-9]{0,19})-([0-9]{0,19})")
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A whole and synced file that is not yet in its place."""
+
+    repository: Repository
+    draft: Path
+    size: int
+    sha256: str
+
+    def keep(self, path: Path) -> None:
+        """Give it its name, durably. Only then may a row name it."""
+        folders = make_folders(self.repository, path)
+        self.draft.rename(path)
+        for folder in folders:
+            sync_directory(folder)
+
+
+@contextmanager
+def received(
+    repository: Repository, chunks: Iterable[bytes], *, limit: int, too_large: Refusal
+) -> Iterator[Upload]:
+    """Write out a stream, such as `iter(Body(request).read, b"")`. Unless it is kept, it goes.
+
+    It waits in a quarantine, so what a crash leaves goes with the next upload, push or repack.
+    A view calls this within the transfer lane.
+    """
+    require_room()
+    release_connection()
+    with open_quarantine(repository.git) as quarantine:
+        draft = Path(quarantine.git.environment["GIT_OBJECT_DIRECTORY"]) / "pack" / "upload"
+        size, digest = 0, hashlib.sha256()
+        with draft.open("wb") as file:
+            for chunk in chunks:
+                before, size = size, size + len(chunk)
+                if size > limit:
+                    raise too_large
+                if before // CHECK_ROOM_EVERY_BYTES != size // CHECK_ROOM_EVERY_BYTES:
+                    require_room(len(chunk))
+                if before // SYNC_EVERY_BYTES != size // SYNC_EVERY_BYTES:
+                    os.fsync(file.fileno())
+                digest.update(chunk)
+                file.write(chunk)
+            file.flush()
+            os.fsync(file.fileno())
+        yield Upload(repository, draft, size, digest.hexdigest())
+
+
+def make_folders(repository: Repository, path: Path) -> list[Path]:
+    """Make a place for an upload, and return the folders to sync once it is there.
+
+    The repository's own directory is never made, as a purge may have just removed it.
+    """
+    top = own_file(repository.git, "")
+    folders = [top / part for part in reversed(path.relative_to(top).parents)]
+    for folder in folders[1:]:
+        folder.mkdir(exist_ok=True)
+    return folders
+
+
+def send_upload(
+    request: HttpRequest, path: Path, headers: Mapping[str, str], *, etag: str
+) -> HttpResponseBase:
+    """Send a file within the transfer lane, or the one range of it that is asked for."""
+    headers = {**headers, "Accept-Ranges": "bytes", "ETag": f'"{etag}"'}
+    with ExitStack() as held:
+        held.enter_context(admit("transfer", claimant_of(request)))
+        file = held.enter_context(path.open("rb", buffering=0))
+        size = os.fstat(file.fileno()).st_size
+        is_same = request.headers.get("If-Range", headers["ETag"]) == headers["ETag"]
+        part = _asked_range(request.headers.get("Range", ""), size) if is_same else None
+        if part is None:
+            part, status = range(size), 200
+        elif part:
+            headers["Content-Range"], status = f"bytes {part.start}-{part.stop - 1}/{size}", 206
+        else:
+            return HttpResponse(status=416, headers={"Content-Range": f"bytes */{size}"})
+        headers["Content-Length"] = str(len(part))
+        chunks = () if request.method == "HEAD" else _chunks(file, part)
+        return StreamingHttpResponse(Stream(held, chunks), status=status, headers=headers)
+
+
+def _asked_range(header: str, size: int) -> range | None:
+    """None stands for the whole file, which also answers several ranges or a senseless one."""
+    match = RANGE.fullmatch(header.strip())
+    if match is None or not any(match.groups()):
+        return None
+    first, last = match.groups()
+    if not first:
+        return range(max(0, size - int(last)), size)
+    if last and int(last) < int(first):
+        return None
+    return range(int(first), min(int(last) + 1, size) if last else size)
+
+
+def _chunks(file: IO[bytes], part: range) -> Iterator[bytes]:
+    file.seek(part.start)
+    left = len(part)
+    while chunk := file.read(min(left, CHUNK_BYTES)):
+        left -= len(chunk)
+        yield chunk
