@@ -91,7 +91,8 @@ class OrganizationProfile(Endpoint):
 
 class Users(Endpoint):
     def get(self, request: Request) -> Response:
-        return _page_since(request, Owner.objects.select_related("user"), simple_owner)
+        owners = Owner.objects.exclude(kind=Owner.Kind.IMPORTED).select_related("user")
+        return _page_since(request, owners, simple_owner)
 
 
 class Organizations(Endpoint):

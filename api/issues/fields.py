@@ -6,6 +6,7 @@ from typing import Any
 from rest_framework import serializers
 
 from forge.accounts.models import User
+from forge.accounts.stand_ins import authors_named
 from forge.errors import Invalid
 from repos.issues.models import Milestone
 from repos.issues.triage import MAX_LABELS
@@ -43,8 +44,10 @@ def users_named(names: Iterable[str]) -> list[User]:
     wanted = {name.lower(): name for name in names}
     found = {user.login.lower(): user for user in User.objects.filter(login__lower__in=wanted)}
     for key, name in wanted.items():
-        if key not in found:
+        # An imported issue may have an assignee who has no account.
+        if not (user := found.get(key) or authors_named(key).first()):
             raise Invalid("assignees", f"There is no user named {name}.")
+        found[key] = user
     return [found[key] for key in wanted]
 
 

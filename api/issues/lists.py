@@ -14,6 +14,7 @@ from api.repository_lists import chosen
 from api.representations.common import JSON
 from forge.accounts.models import User
 from forge.accounts.organizations import find_organization
+from forge.accounts.stand_ins import authors_named
 from forge.errors import Invalid
 from repos.issues.filters import HAS, PEOPLE, SORTS
 from repos.issues.models import Issue, Label, Milestone, State
@@ -108,4 +109,4 @@ def _in_milestone(number: str) -> Q:
 
 
 def _person(role: str, login: str) -> Q:
-    return PEOPLE[role](User.objects.filter(login__lower=login.lower())) if login else Q()
+    return PEOPLE[role](authors_named(login)) if login else Q()

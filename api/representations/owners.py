@@ -1,3 +1,5 @@
+from urllib.parse import quote
+
 from allauth.mfa.utils import is_mfa_enabled
 from django.db.models import Sum
 from django.templatetags.static import static
@@ -27,17 +29,19 @@ def avatar_url() -> str:
 
 def simple_owner(owner: Owner) -> JSON:
     user = _as_user(owner)
-    url = api_url(f"users/{owner.login}")
+    url = api_url(f"users/{quote(owner.handle, safe='')}")
+    kind = Owner.Kind.USER if owner.is_imported else owner.kind
     return {
-        "login": owner.login,
+        "login": owner.handle,
+        **({"name": owner.name} if owner.is_imported else {}),
         "id": owner.pk,
-        "node_id": node_id(owner.kind, owner.pk),
-        "type": "Bot" if user and user.is_bot else owner.kind,
+        "node_id": node_id(kind, owner.pk),
+        "type": "Bot" if user and user.is_bot else kind,
         "site_admin": bool(user and user.is_admin),
         "avatar_url": avatar_url(),
         "gravatar_id": "",
         "url": url,
-        "html_url": page_url(owner.login),
+        "html_url": page_url(owner.get_absolute_url().lstrip("/")),
         **links(url, OWNER_LINKS),
     }
 

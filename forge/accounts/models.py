@@ -1,5 +1,5 @@
 from typing import ClassVar, Self, TypeVar, cast
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
@@ -7,6 +7,8 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 
 MAX_LOGIN_LENGTH = 39
+IMPORTED_MARK = "[imported]"
+GHOST = "ghost"  # As GitHub names whoever has deleted their account.
 
 # `name__lower=` uses the indexes on LOWER(name), which `name__iexact=` does not.
 models.CharField.register_lookup(Lower)
@@ -18,6 +20,7 @@ class Owner(models.Model):
     class Kind(models.TextChoices):
         USER = "User"
         ORGANIZATION = "Organization", "Organisation"
+        IMPORTED = "Imported", "Imported author"  # See stand_ins.py.
 
     login = models.CharField(max_length=MAX_LOGIN_LENGTH)
     kind = models.CharField(max_length=12, choices=Kind, editable=False)
@@ -32,10 +35,23 @@ class Owner(models.Model):
         constraints = [models.UniqueConstraint(Lower("login"), name="owner_login_unique")]
 
     def __str__(self) -> str:
-        return self.login
+        return self.handle.replace(IMPORTED_MARK, " (imported)")
 
     def get_absolute_url(self) -> str:
+        if self.is_imported:
+            return "/search?" + urlencode({"q": f"involves:{self.handle}", "type": "issues"})
         return f"/{self.login}"
+
+    @property
+    def is_imported(self) -> bool:
+        return self.kind == self.Kind.IMPORTED
+
+    @property
+    def handle(self) -> str:
+        """What the API and filters call it."""
+        if not self.is_imported:
+            return self.login
+        return GHOST if self.name.lower() == GHOST else self.name + IMPORTED_MARK
 
 
 class User(Owner, AbstractBaseUser):

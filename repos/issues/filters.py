@@ -12,6 +12,7 @@ from django.db.models.functions import Replace
 
 from forge.accounts.callers import Caller
 from forge.accounts.models import User
+from forge.accounts.stand_ins import authors_named
 from forge.errors import Invalid
 from repos.issues.models import Comment, Issue, Label, Milestone, Reason, State
 from repos.issues.terms import Term, split_query
@@ -167,7 +168,7 @@ def _in(**repository: str) -> Q:
 
 def _users(term: Term, login: str, caller: Caller) -> QuerySet[User]:
     if login.lower() != "@me":
-        return User.objects.filter(login__lower=login.lower().removeprefix("@"))
+        return authors_named(login.removeprefix("@"))
     if caller.user is None:
         _refuse(term, "Sign in, or give a user name.")
     return User.objects.filter(pk=caller.user.pk)

@@ -43,7 +43,9 @@ def timeline_of(caller: Caller, issue: Issue) -> list[tuple[type[Comment | Happe
     others = happenings_for(caller, issue.happenings.all()).values_list("created_at", "pk")
     entries: list[tuple[datetime, int, type[Comment | Happening]]]
     entries = [(*row, Comment) for row in comments] + [(*row, Happening) for row in others]
-    return [(model, pk) for _, pk, model in sorted(entries, key=lambda entry: entry[0])]
+    # Imported entries are dated only to the second.
+    entries.sort(key=lambda entry: (entry[0], entry[2] is Happening, entry[1]))
+    return [(model, pk) for _, pk, model in entries]
 
 
 def entries_of(

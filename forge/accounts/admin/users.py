@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern, path
@@ -22,8 +23,8 @@ from forge.admin_site import ActionAdmin, ReadOnlyAdmin
 
 @admin.register(Owner)
 class OwnerAdmin(ReadOnlyAdmin[Owner]):
-    list_display = ["login", "kind", "created_at"]
-    search_fields = ["login"]
+    list_display = ["login", "name", "kind", "created_at"]
+    search_fields = ["login", "name"]
     ordering = ["login"]
 
 
@@ -32,6 +33,9 @@ class AccountAdmin(ActionAdmin[User]):
     ordering = ["login"]
     change_form_template = "admin/account.html"
     view_on_site = False
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
+        return super().get_queryset(request).exclude(kind=Owner.Kind.IMPORTED)
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         actor, changed = caller_of(request).require(), form.changed_data
@@ -95,7 +99,7 @@ class UserAdmin(AccountAdmin):
         return [*ours, *super().get_urls()]
 
     def show_reset_link(self, request: HttpRequest, user_id: int) -> HttpResponse:
-        user = get_object_or_404(User, pk=user_id)
+        user = get_object_or_404(self.get_queryset(request), pk=user_id)
         link = reset_link(user, actor=caller_of(request).require())
         note = f"Give this link to {user} alone. It sets a new password, once."
         return show_once(self, request, f"Password reset for {user}", note, link)

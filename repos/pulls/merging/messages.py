@@ -10,7 +10,8 @@ MAX_LISTED_COMMITS = 100
 def usual_title(pull: PullRequest, method: str) -> str:
     if method == Method.SQUASH:
         return f"{pull.issue.title} (#{pull.issue.number})"
-    return f"Merge pull request #{pull.issue.number} from {pull.head_owner}/{pull.head_branch}"
+    head = f"{pull.head_owner.handle}/{pull.head_branch}"
+    return f"Merge pull request #{pull.issue.number} from {head}"
 
 
 def usual_message(pull: PullRequest, method: str, comparison: history.Comparison) -> str:

@@ -54,7 +54,11 @@ class PullRequest(models.Model):
 
     @property
     def head_label(self) -> str:
-        return f"{self.head_owner}:{self.head_branch}" if self.is_from_fork else self.head_branch
+        return (
+            f"{self.head_owner.handle}:{self.head_branch}"
+            if self.is_from_fork
+            else self.head_branch
+        )
 
     @property
     def ref_name(self) -> str:
