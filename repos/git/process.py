@@ -143,6 +143,17 @@ class Child:
             *whole, rest = (rest + chunk).split(b"\0")
             yield from whole
 
+    def has_ended(self, within: float) -> bool:
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(within)
+        return self._process.returncode is not None
+
+    def said(self) -> bytes:
+        """The end of its standard error so far. Git shares the file's offset, so that stays."""
+        descriptor = self._stderr.fileno()
+        start = max(0, os.fstat(descriptor).st_size - MAX_COMPLAINT_BYTES)
+        return os.pread(descriptor, MAX_COMPLAINT_BYTES, start)
+
     def finish(self) -> None:
         status = self._process.wait()
         if status and self._timed_out:
@@ -150,8 +161,7 @@ class Child:
         if status < 0:
             raise GitKilled(f"git was ended by signal {-status}")
         if status:
-            self._stderr.seek(max(0, self._stderr.seek(0, os.SEEK_END) - MAX_COMPLAINT_BYTES))
-            complaint = self._stderr.read().decode(errors="replace").strip()
+            complaint = self.said().decode(errors="replace").strip()
             raise GitError(complaint.replace(str(self._path), ".") or f"git ended with {status}")
 
     def time_out(self) -> None:

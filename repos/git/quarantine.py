@@ -41,15 +41,21 @@ class Quarantine:
         folders = f"{_quoted(self._objects)}:{_quoted(other.path / 'objects')}"
         self.git = self.git.with_environment(GIT_ALTERNATE_OBJECT_DIRECTORIES=folders)
 
-    def receive(self, pack: Iterable[bytes]) -> None:
+    def receive(self, pack: Iterable[bytes], *, with_progress: bool = False) -> None:
         """Give git a pack to check and index, and return once it is all read."""
-        command = ("index-pack", "--stdin", "--fix-thin", STRICT, "--keep")
+        command = ["index-pack", "--stdin", "--fix-thin", STRICT, "--keep", *["-v"] * with_progress]
         indexing = self.git.start(*command, deadline=UPLOAD_DEADLINE_SECONDS, has_output=False)
         self._indexer = self._cleanup.enter_context(indexing)
         for chunk in pack:
             if not self._indexer.write(chunk):
                 break
         self._indexer.end_input()
+
+    def progress(self) -> bytes:
+        return self._indexer.said() if self._indexer else b""
+
+    def has_indexed(self, within: float) -> bool:
+        return self._indexer is None or self._indexer.has_ended(within)
 
     def wait_for_index(self) -> None:
         """Raise GitError unless the pack is sound. Git has then synced the files it wrote."""

@@ -49,6 +49,7 @@ class Via(models.TextChoices):
     API = "api", "API"
     RESTORE = "restore"
     FORK = "fork"
+    IMPORT = "import"
     MERGE = "merge"
     PULL = "pull", "Pull request"  # Its own ref, under refs/pull/.
     PURGE = "purge"  # Of a leaked secret, by the site's operator.

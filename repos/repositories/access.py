@@ -2,17 +2,27 @@
 
 from collections.abc import Callable
 
+from django.conf import settings
 from django.db.models import Case, Q, QuerySet, Value, When
 from django.utils import timezone
 
 from forge.accounts.callers import Caller
 from forge.accounts.models import Membership, Owner, Scope, Team, User
 from forge.accounts.organizations import owned_organizations
-from forge.errors import Forbidden, NotFound, Unauthenticated
+from forge.errors import Conflict, Forbidden, NotFound, Unauthenticated
 from forge.prepared import first, prepared
 from repos.repositories.models import RESTORABLE_FOR, Collaborator, Repository, Role, TeamGrant
 
 SCOPE_FOR = {Role.READ: Scope.READ, Role.WRITE: Scope.WRITE, Role.ADMIN: Scope.ADMIN}
+
+
+class StillImporting(Conflict):
+    """Only its administrators are told this. To everyone else the repository is not there."""
+
+    def __init__(self, repository: Repository) -> None:
+        page = f"{settings.FORGE_URL}/{repository}"
+        super().__init__(f"The import of {repository} has not finished. Follow it at {page}")
+        self.repository = repository
 
 
 def role_of(caller: Caller, repository: Repository) -> Role:
@@ -38,7 +48,7 @@ def role_holders(repository: Repository) -> QuerySet[User]:
 
 
 def readers_of(repository: Repository) -> QuerySet[User]:
-    if repository.deleted_at:
+    if repository.deleted_at or repository.is_importing:
         return User.objects.none()
     active = User.objects.filter(is_active=True)
     if not repository.is_private:
@@ -80,6 +90,9 @@ def repository_for(caller: Caller, owner: str, name: str, needed: Role = Role.RE
     repository = first(_named(owner, name) or _once_named(owner, name))
     if repository is None:
         raise NotFound
+    if repository.is_importing:
+        is_told = role_of(caller, repository) and _granted(caller.user, repository) >= Role.ADMIN
+        raise StillImporting(repository) if is_told else NotFound
     require_role(caller, repository, needed)
     if needed is Role.WRITE:
         require_unarchived(repository)
@@ -141,12 +154,16 @@ def _highest(holds: Callable[[Role], Q]) -> Case:
 
 
 def _existing() -> QuerySet[Repository]:
+    return _undeleted().filter(is_importing=False)
+
+
+def _undeleted() -> QuerySet[Repository]:
     return Repository.objects.select_related("owner").filter(deleted_at=None)
 
 
 @prepared
 def _named(owner: str, name: str) -> QuerySet[Repository]:
-    named = _existing().filter(owner__login__lower=owner, name__lower=name)
+    named = _undeleted().filter(owner__login__lower=owner, name__lower=name)
     return named.select_related("owner__user")
 
 

@@ -59,6 +59,10 @@ class Repository(models.Model):
     is_purging = models.BooleanField(
         "being purged", db_default=False, default=False, editable=False
     )
+    # Its name is taken, but it is in no list, and nobody can read or change it yet.
+    is_importing = models.BooleanField(
+        "being imported", db_default=False, default=False, editable=False
+    )
     parent = models.ForeignKey(
         "self", models.SET_NULL, null=True, editable=False, related_name="forks"
     )

@@ -95,11 +95,11 @@ def land(
         with objects_kept(repository.git):
             if leaked := purged.brought_back(repository.git, quarantine.git):
                 raise Refusal(PURGED_REFUSAL.format(leaked[:12]))
-            refusals = _check_objects(quarantine.git, changes, known)
+            refusals = check_objects(quarantine.git, changes, known)
             verdicts, changes = without(verdicts, changes, refusals, atomic=push.atomic)
             if not changes:
                 return verdicts
-            changes = _mark_forced(quarantine.git, changes)
+            changes = mark_forced(quarantine.git, changes)
             if forced := [change for change in changes if change.forced]:
                 # `move_refs` would refuse these too, but only after their objects were kept.
                 refusals, _ = guard(repository, forced, actor=actor, via=Via.PUSH)
@@ -123,7 +123,7 @@ def land(
         raise Refusal(_explain(str(error), push)) from None
 
 
-def _check_objects(git: Git, changes: Sequence[Update], known: set[str]) -> Verdicts:
+def check_objects(git: Git, changes: Sequence[Update], known: set[str]) -> Verdicts:
     new = {change.new for change in changes if not change.deletes}
     if not new:
         return {}
@@ -136,7 +136,7 @@ def _check_objects(git: Git, changes: Sequence[Update], known: set[str]) -> Verd
     }
 
 
-def _mark_forced(git: Git, changes: Sequence[Update]) -> list[Update]:
+def mark_forced(git: Git, changes: Sequence[Update]) -> list[Update]:
     """Only a branch that moves to a descendant is not forced; a tag that moves always is."""
     moving = {change for change in changes if not (change.creates or change.deletes)}
     forward = graph.fast_forwards(git, list({(c.old, c.new) for c in moving if c.is_branch}))

@@ -1,0 +1,73 @@
+from django.db import models
+from django.utils import timezone
+
+from forge.accounts.models import User
+from repos.repositories.models import Repository
+
+MAX_URL_LENGTH = 1000
+
+
+class Kind(models.TextChoices):
+    GIT = "git"
+    GITHUB = "github", "GitHub"
+
+
+class State(models.TextChoices):
+    RUNNING = "running"
+    FAILED = "failed"
+    DONE = "done"
+
+
+class Cause(models.TextChoices):
+    CREDENTIALS = "credentials", "Wrong credentials"
+    NOT_FOUND = "not_found", "Not found"
+    ADDRESS = "address", "Refused address"
+    TOO_LARGE = "too_large", "Too large"
+    TLS = "tls", "No trusted connection"
+    TIMEOUT = "timeout", "Timed out"
+    UNREACHABLE = "unreachable", "Source unavailable"
+    SOURCE = "source", "Unusable source"
+    DISK = "disk", "No room on the disk"
+    SERVER = "server", "Trouble on this server"
+
+
+class Import(models.Model):
+    """The job that fills a new repository from elsewhere, and afterwards its report."""
+
+    repository = models.OneToOneField(Repository, models.CASCADE, related_name="+")
+    creator = models.ForeignKey(User, models.PROTECT, related_name="+")
+    kind = models.CharField(max_length=16, choices=Kind)
+    url = models.CharField("URL", max_length=MAX_URL_LENGTH, help_text="It holds no credentials.")
+    # Erased as soon as the job stops running.
+    sealed_credentials = models.BinaryField(default=b"")
+    options = models.JSONField(default=dict, help_text="Such as `users`: logins there and here.")
+
+    state = models.CharField(max_length=16, choices=State, default=State.RUNNING)
+    # Only the worker that raised this last may write, which shuts out one that was thought dead.
+    turn = models.BigIntegerField(default=0)
+    not_before = models.DateTimeField("waits until", null=True, db_index=True)
+    step = models.CharField(max_length=32, blank=True, help_text="Empty until it has begun.")
+    cursor = models.JSONField(default=dict, help_text="How far that step has come.")
+    learnt = models.JSONField(default=dict, help_text="What steps leave for later ones.")
+
+    activity = models.TextField(blank=True)
+    done = models.BigIntegerField(default=0)
+    total = models.BigIntegerField(default=0, help_text="0 where it is not known.")
+    notes = models.JSONField(default=list, help_text="What was left out, and why.")
+    failures = models.IntegerField(default=0, help_text="Since it last got further.")
+    cause = models.CharField(max_length=16, choices=Cause, blank=True)
+    error = models.TextField(blank=True)
+
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.repository} from {self.url}"
+
+    def get_absolute_url(self) -> str:
+        return f"{self.repository.get_absolute_url()}/import"
+
+    @property
+    def percent(self) -> int | None:
+        """Of the present step."""
+        return min(100, self.done * 100 // self.total) if self.total else None
