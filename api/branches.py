@@ -4,6 +4,7 @@ from rest_framework.response import Response
 from api.base import Endpoint
 from api.paging import page_of, window_of
 from api.representations.commits import full_branch, short_branch, short_tag
+from api.representations.common import JSON
 from forge.errors import NotFound
 from repos.content.history import commits_of
 from repos.content.revisions import commit_named
@@ -12,6 +13,7 @@ from repos.git.names import BRANCHES
 from repos.refs.protection.queries import covering, rules_of
 from repos.refs.queries import branches
 from repos.repositories.access import repository_for
+from repos.repositories.models import Repository
 
 
 class Branches(Endpoint):
@@ -31,12 +33,15 @@ class Branches(Endpoint):
 
 class OneBranch(Endpoint):
     def get(self, request: Request, owner: str, name: str, branch: str) -> Response:
+        return Response(branch_body(repository_for(self.caller, owner, name), branch))
+
+
+class BranchesAtCommit(Endpoint):
+    def get(self, request: Request, owner: str, name: str, ref: str) -> Response:
         repository = repository_for(self.caller, owner, name)
-        ref = repository.refs.filter(name=BRANCHES + branch).first()
-        if ref is None:
-            raise NotFound("Branch not found")
+        rows = branches(repository).filter(sha=commit_named(repository, ref).id)
         rules = list(rules_of(repository))
-        return Response(full_branch(repository, ref, commit_named(repository, ref.sha), rules))
+        return page_of(request, rows, lambda branch: short_branch(repository, branch, rules))
 
 
 class Tags(Endpoint):
@@ -48,3 +53,11 @@ class Tags(Endpoint):
         commits = commits_of(repository, [tag.sha for tag in tags])
         body = [short_tag(repository, tag, commits.get(tag.sha)) for tag in tags]
         return Response(body, headers=window.headers)
+
+
+def branch_body(repository: Repository, branch: str) -> JSON:
+    ref = repository.refs.filter(name=BRANCHES + branch).first()
+    if ref is None:
+        raise NotFound("Branch not found")
+    rules = list(rules_of(repository))
+    return full_branch(repository, ref, commit_named(repository, ref.sha), rules)

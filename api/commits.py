@@ -11,13 +11,15 @@ from api.representations.commits import full_commit
 from api.representations.common import JSON, page_url
 from api.representations.diffs import changed_files, stats
 from api.representations.repositories import repository_url
-from forge.errors import Conflict, NotFound
+from forge.errors import Conflict, Invalid, NotFound
 from repos.content import history
 from repos.content.diffs.pages import MAX_FILES, changes_between
 from repos.content.revisions import commit_named
 from repos.git import diffs
 from repos.git.log import Selection
 from repos.git.objects import Commit
+from repos.pulls.actions import find_head
+from repos.pulls.comparing import both, compare_across
 from repos.refs.queries import branches
 from repos.repositories.access import repository_for
 from repos.repositories.models import Repository
@@ -81,35 +83,56 @@ class Compare(Endpoint):
         base, dots, head = ends.partition("...")
         if not dots:
             raise NotFound("A comparison is written BASE...HEAD.")
-        found = history.compare(repository, base, head)
+        base_home, base = self._placed(repository, base)
+        home, head = self._placed(repository, head)
+        if base_home.pk != repository.pk:
+            raise NotFound(f"The base is in {base_home}, so ask that repository.")
+        if is_across := home.pk != repository.pk:
+            found, newest = compare_across(repository, base, home, head)
+        else:
+            found, newest = history.compare(repository, base, head), []
         start, end = found.fork_point, found.head.id
         if self.wants("diff"):
-            return _as("diff", diffs.as_diff(repository.git, start, end))
+            return _as("diff", diffs.as_diff(home.git, start, end))
         if self.wants("patch"):
-            return _as("patch", diffs.as_patches(repository.git, found.base.id, end))
+            with both(repository, home) as git:
+                return _as("patch", diffs.as_patches(git, found.base.id, end))
 
-        window = window_of(request, found.ahead, MAX_COMPARED_COMMITS)
-        wanted = range(found.ahead)[window.rows]  # The oldest first, unlike git's order.
-        gained = history.listed(repository, found.gained, found.ahead - wanted.stop, len(wanted))
-        bodies = _bodies(repository, [found.base, commit_named(repository, start), *gained[::-1]])
-        changes = changes_between(repository, start, end)[:MAX_FILES]
-        path = f"compare/{found.base.id}...{end}"
+        window = window_of(request, len(newest) or found.ahead, MAX_COMPARED_COMMITS)
+        if is_across:
+            gained = newest[::-1][window.rows]
+        else:
+            wanted = range(found.ahead)[window.rows]  # The oldest first, unlike git's order.
+            skipped = found.ahead - wanted.stop
+            gained = history.listed(repository, found.gained, skipped, len(wanted))[::-1]
+        shared = [found.base, commit_named(repository, start)]
+        accounts = history.Accounts([*shared, *gained])
+        changes = changes_between(home, start, end)[:MAX_FILES]
+        place = f"{home.owner}:{home.name}:" if is_across else ""
+        path = f"compare/{found.base.id}...{place}{end}"
         page = page_url(f"{repository}/{path}")
         body = {
             "url": f"{repository_url(repository)}/{path}",
             **dict.fromkeys(("html_url", "permalink_url"), page),
             "diff_url": f"{page}.diff",
             "patch_url": f"{page}.patch",
-            "base_commit": bodies[0],
-            "merge_base_commit": bodies[1],
+            "base_commit": full_commit(repository, shared[0], accounts),
+            "merge_base_commit": full_commit(repository, shared[1], accounts),
             "status": STATUSES[found.ahead > 0, found.behind > 0],
             "ahead_by": found.ahead,
             "behind_by": found.behind,
             "total_commits": found.ahead,
-            "commits": bodies[2:],
-            "files": changed_files(repository, start, end, changes),
+            "commits": [full_commit(home, commit, accounts) for commit in gained],
+            "files": changed_files(home, start, end, changes),
         }
         return Response(body, headers=window.headers)
+
+    def _placed(self, repository: Repository, end: str) -> tuple[Repository, str]:
+        """OWNER:BRANCH and OWNER:REPO:BRANCH name a branch of a fork, or of the parent."""
+        try:
+            return find_head(self.caller, repository, end) if ":" in end else (repository, end)
+        except Invalid as error:
+            raise NotFound(error.message) from None
 
 
 def _bodies(repository: Repository, commits: list[Commit]) -> list[JSON]:

@@ -19,6 +19,7 @@ from repos.git.tags import read_tag
 from repos.git.tree_edits import MAX_DEPTH, TreePath
 from repos.refs.sources import named_ref
 from repos.repositories.access import repository_for
+from repos.repositories.models import Repository
 
 MAX_TREE_ENTRIES = 10_000
 
@@ -60,14 +61,17 @@ class Tree(Endpoint):
         _, sha = named_ref(repository, sha) or ("", sha)
         depth = MAX_DEPTH if "recursive" in request.query_params else 1
         with reading(repository.git) as reader:
-            key = _find(reader, sha, "tree").id
-            found = list(islice(_walk(reader, key, (), depth), MAX_TREE_ENTRIES + 1))
-            entries: list[JSON] = [
-                git_data.tree_entry(repository, path, entry, size_of(reader, entry))
-                for path, entry in found[:MAX_TREE_ENTRIES]
-            ]
-        link = git_data.git_object(repository, "tree", key)
-        return Response({**link, "tree": entries, "truncated": len(found) > len(entries)})
+            return Response(tree_body(repository, reader, _find(reader, sha, "tree").id, depth))
+
+
+def tree_body(repository: Repository, reader: Reader, key: str, depth: int = 1) -> JSON:
+    found = list(islice(_walk(reader, key, (), depth), MAX_TREE_ENTRIES + 1))
+    entries = [
+        git_data.tree_entry(repository, path, entry, size_of(reader, entry))
+        for path, entry in found[:MAX_TREE_ENTRIES]
+    ]
+    link = git_data.git_object(repository, "tree", key)
+    return {**link, "tree": entries, "truncated": len(found) > len(entries)}
 
 
 def _find(reader: Reader, sha: str, kind: str) -> Header:

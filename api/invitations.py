@@ -9,7 +9,7 @@ from api.paging import page_of
 from api.representations.invitations import invitation_body
 from api.representations.teams import simple_team
 from forge.accounts.models import Organization, Team, User
-from forge.accounts.organizations import organization_for_owner
+from forge.accounts.organizations import find_team, organization_for_owner
 from forge.admission.rates import INVITATIONS
 from forge.errors import Invalid
 from forge.invitations.actions import invite, revoke_invitation
@@ -59,6 +59,13 @@ class InvitationTeams(Endpoint):
         invitation = find_invitation(organization_for_owner(self.caller, owner), invitation_id)
         teams = invitation.teams.select_related("organization").order_by("pk")
         return page_of(request, teams, simple_team)
+
+
+class TeamInvitations(Endpoint):
+    def get(self, request: Request, owner: str, slug: str) -> Response:
+        organization = organization_for_owner(self.caller, owner)
+        rows = pending_in(organization).filter(teams=find_team(organization, slug))
+        return page_of(request, rows, invitation_body)
 
 
 def _who(email: str | None, invitee_id: int | None) -> str | User:

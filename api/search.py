@@ -11,7 +11,9 @@ from api.paging import window_of
 from api.repository_lists import chosen, listed, with_fork_counts
 from api.representations.common import JSON
 from api.representations.issues import issue_bodies
+from api.representations.owners import simple_owner
 from api.representations.search import found_file
+from forge.accounts.models import Owner
 from forge.admission.lanes import admit, claimant_of
 from repos.issues.filters import SORTS as ISSUE_SORTS
 from repos.issues.models import Issue
@@ -20,6 +22,7 @@ from repos.search.code.excerpts import found_files
 from repos.search.code.finding import find_code
 from repos.search.hits import Hits, hits_of, in_order
 from repos.search.issues import find_issues
+from repos.search.owners import find_owners
 from repos.search.repositories import find_repositories
 
 M = TypeVar("M", bound=Model)
@@ -95,3 +98,12 @@ class Issues(Search):
         answer = self.answer(hits, lambda ids: issue_bodies(in_order(Issue.objects.all(), ids)))
         answer.data["search_type"] = "lexical"
         return answer
+
+
+class Users(Search):
+    def get(self, request: Request) -> Response:
+        rows = self.sorted(find_owners(self.query), {"joined": "created_at"})
+        with self.turn():
+            hits = hits_of(rows)
+        owners = Owner.objects.select_related("user")
+        return self.answer(hits, lambda ids: [simple_owner(row) for row in in_order(owners, ids)])

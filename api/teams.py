@@ -19,7 +19,7 @@ from forge.accounts.organizations.access import (
 )
 from forge.accounts.organizations.members import add_member
 from forge.accounts.profiles import find_user
-from forge.errors import NotFound
+from forge.errors import Invalid, NotFound
 
 
 class TeamFields(serializers.Serializer[Any]):
@@ -119,8 +119,15 @@ class TeamMembership(TeamEndpoint):
 class OneTeamMember(TeamMembership):
     """The older form, which a team's `members_url` names."""
 
-    http_method_names = ["get", "head", "delete"]
-
     def get(self, request: Request, login: str, **where: str) -> Response:
         super().get(request, login, **where)
+        return Response(status=204)
+
+    def put(self, request: Request, login: str, **where: str) -> Response:
+        team, user = self.managed_team(**where), find_user(login)
+        if not team.organization.members.filter(user=user).exists():
+            raise Invalid(
+                "username", f"{user} is no member of {team.organization}.", "unaffiliated"
+            )
+        teams.add_to_team(team, user, actor=self.caller.require())
         return Response(status=204)

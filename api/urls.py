@@ -1,5 +1,8 @@
 from django.urls import include, path
+from django.urls.resolvers import RoutePattern
 
+from api.headers import WithHeaders
+from api.meta import Root
 from api.routes import (
     code,
     hooks,
@@ -35,4 +38,9 @@ SUBJECTS = (
     openapi,
 )
 
-urlpatterns = [path("v3/", include(subject.routes)) for subject in SUBJECTS]
+routes = [
+    *(path("v3/", include(subject.routes)) for subject in SUBJECTS),
+    path("v3", Root.as_view()),
+]
+
+urlpatterns = [WithHeaders(RoutePattern(""), routes)]

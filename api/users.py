@@ -28,7 +28,7 @@ from forge.accounts.names import find_owner
 from forge.accounts.organizations import find_organization, manages, organization_for_owner
 from forge.accounts.organizations.actions import edit_organization
 from forge.accounts.profiles import edit_profile
-from forge.errors import Invalid
+from forge.errors import Invalid, NotFound
 
 AnOwner = TypeVar("AnOwner", bound=Owner)
 
@@ -73,6 +73,13 @@ class CurrentUser(Endpoint):
 class Profile(Endpoint):
     def get(self, request: Request, owner: str) -> Response:
         return Response(public_profile(find_owner(owner)))
+
+
+class ProfileById(Endpoint):
+    def get(self, request: Request, account_id: int) -> Response:
+        if owner := Owner.objects.exclude(kind=Owner.Kind.IMPORTED).filter(pk=account_id).first():
+            return Response(public_profile(owner))
+        raise NotFound
 
 
 class OrganizationProfile(Endpoint):

@@ -9,6 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from api.base import Endpoint
+from api.headers import etag_for
 from api.representations.common import JSON
 from api.representations.contents import encoded, is_symlink, listed_entry
 from forge.database import release_connection
@@ -65,7 +66,8 @@ def answer_at(
 
 
 def raw_blob(request: Request, repository: Repository, key: str, size: int) -> HttpResponseBase:
-    headers = {"Content-Type": "application/vnd.github.raw"}
+    etag = etag_for(request._request, key.encode())
+    headers = {"Content-Type": "application/vnd.github.raw", "ETag": etag}
     return download(request._request, repository, key, size, headers)
 
 

@@ -1,23 +1,27 @@
 """GitHub's branch protection. It shows every rule that matches, and writes the branch's own."""
 
+import json
+from collections.abc import Callable
 from typing import Any
 
+from django.db import transaction
+from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from api.base import Endpoint
 from api.branches import OneBranch
-from api.protection.schemas import NO_CHECKS, NO_REVIEWS, Checks, Protection, Reviews
+from api.protection.schemas import NO_CHECKS, NO_REVIEWS, CheckNames, Checks, Protection, Reviews
 from api.representations.common import JSON
 from api.representations.protection import branch_protection
-from forge.errors import Conflict, NotFound
+from forge.errors import Conflict, Invalid, NotFound
 from repos.git.names import BRANCHES
 from repos.refs.models import ProtectionRule
 from repos.refs.protection.actions import change_rule, delete_rule, protect_branch
 from repos.refs.protection.queries import rules_for_branch
 from repos.refs.queries import current_ids
 from repos.repositories.access import repository_for
-from repos.repositories.models import Role
+from repos.repositories.models import Role, lock
 
 
 class OfBranch(Endpoint):
@@ -101,6 +105,40 @@ class Contexts(OfBranch):
     def get(self, request: Request, **address: str) -> Response:
         self.open(**address)
         return Response(self.shown().get(RequiredChecks.field, {}).get("contexts", []))
+
+    def post(self, request: Request, **address: str) -> Response:
+        return self._change(address, lambda old, given: [*old, *given])
+
+    def put(self, request: Request, **address: str) -> Response:
+        return self._change(address, lambda old, given: given)
+
+    def delete(self, request: Request, **address: str) -> Response:
+        def without(old: list[str], given: list[str]) -> list[str]:
+            return [name for name in old if name.lower() not in map(str.lower, given)]
+
+        return self._change(address, without)
+
+    def _change(
+        self, address: dict[str, str], combine: Callable[[list[str], list[str]], list[str]]
+    ) -> Response:
+        self.open(**address)
+        given = self._read_names()
+        with transaction.atomic():
+            lock(self.repository)
+            rule = self.own_rule()
+            checks = combine(rule.required_checks, given)
+            change_rule(rule, actor=self.caller.require(), required_checks=checks)
+        return self.get(self.request, **address)
+
+    def _read_names(self) -> list[str]:
+        """GitHub also takes the list by itself."""
+        body = self.request._request.body
+        if not body.lstrip().startswith(b"["):
+            return list(self.read(CheckNames)["contexts"])
+        try:
+            return list(CheckNames().fields["contexts"].run_validation(json.loads(body)))
+        except (ValueError, RecursionError, serializers.ValidationError):
+            raise Invalid("contexts", "Give a JSON list of names.") from None
 
 
 class RequiredReviews(Part):

@@ -53,6 +53,10 @@ class Checks(Schema):
         return attrs
 
 
+class CheckNames(Schema):
+    contexts = serializers.ListField(child=serializers.CharField())
+
+
 class Reviews(Schema):
     lacking = (
         "dismissal_restrictions",

@@ -1,6 +1,16 @@
 from django.urls import URLPattern, path
 
-from api import activity, archives, branches, commits, git_objects, git_refs
+from api import (
+    activity,
+    archives,
+    branch_changes,
+    branches,
+    commits,
+    contributors,
+    git_objects,
+    git_refs,
+    git_writes,
+)
 from api.contents.endpoints import Contents, Readme
 from repos.repositories.urls import REPOSITORY
 
@@ -22,12 +32,21 @@ routes: list[URLPattern] = [
         for end in ("", "/", f"/<rest:{rest}>")
     ),
     path(f"{BASE}/branches", branches.Branches.as_view()),
+    path(f"{BASE}/branches/<rest:branch>/rename", branch_changes.Rename.as_view()),
     path(f"{BASE}/branches/<rest:branch>", branches.OneBranch.as_view()),
+    path(f"{BASE}/merges", branch_changes.Merges.as_view()),
+    path(f"{BASE}/merge-upstream", branch_changes.MergeUpstream.as_view()),
     path(f"{BASE}/tags", branches.Tags.as_view()),
     path(f"{BASE}/commits", commits.Commits.as_view()),
+    path(f"{BASE}/commits/<str:ref>/branches-where-head", branches.BranchesAtCommit.as_view()),
     path(f"{BASE}/commits/<rest:ref>", commits.OneCommit.as_view()),
     path(f"{BASE}/compare/<rest:ends>", commits.Compare.as_view()),
     path(f"{BASE}/activity", activity.Activity.as_view()),
+    path(f"{BASE}/contributors", contributors.Contributors.as_view()),
+    path(f"{BASE}/git/blobs", git_writes.Blobs.as_view()),
+    path(f"{BASE}/git/commits", git_writes.Commits.as_view()),
+    path(f"{BASE}/git/tags", git_writes.Tags.as_view()),
+    path(f"{BASE}/git/trees", git_writes.Trees.as_view()),
     path(f"{BASE}/git/blobs/<sha>", git_objects.Blob.as_view()),
     path(f"{BASE}/git/commits/<sha>", git_objects.Commit.as_view()),
     path(f"{BASE}/git/tags/<sha>", git_objects.Tag.as_view()),

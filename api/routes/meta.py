@@ -1,3 +1,10 @@
-from django.urls import URLPattern
+from django.urls import URLPattern, path
 
-routes: list[URLPattern] = []
+from api import meta
+
+routes: list[URLPattern] = [
+    path("", meta.Root.as_view()),
+    path("meta", meta.Meta.as_view()),
+    path("versions", meta.Versions.as_view()),
+    path("rate_limit", meta.RateLimit.as_view()),
+]

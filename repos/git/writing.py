@@ -14,11 +14,12 @@ from repos.git.layout import LOCK_POLL_SECONDS, locked
 from repos.git.objects import Commit, Identity
 from repos.git.process import Git
 from repos.git.quarantine import STRICT, open_quarantine
+from repos.git.tags import Tag
 
 DEADLINE_SECONDS = 60
 TURN_PATIENCE_SECONDS = 30
 PACK_VERSION = 2
-PACK_TYPES = {"commit": 1, "tree": 2, "blob": 3}
+PACK_TYPES = {"commit": 1, "tree": 2, "blob": 3, "tag": 4}
 
 
 @contextmanager
@@ -48,24 +49,45 @@ class NewObjects:
     def __init__(self) -> None:
         self._objects: dict[str, tuple[str, bytes]] = {}
 
+    @property
+    def ids(self) -> set[str]:
+        return set(self._objects)
+
+    @property
+    def size(self) -> int:
+        return sum(len(content) for _, content in self._objects.values())
+
     def add(self, kind: str, content: bytes) -> str:
         key = object_id(kind, content)
         self._objects[key] = kind, content
         return key
 
     def add_commit(
-        self, tree: str, parents: list[str], author: Identity, committer: Identity, message: str
+        self,
+        tree: str,
+        parents: list[str],
+        author: Identity,
+        committer: Identity,
+        message: str,
+        gpgsig: str = "",
     ) -> Commit:
+        """A message that is signed is kept to the byte."""
         author, committer = _storable(author), _storable(committer)
         lines = [
             f"tree {tree}",
             *(f"parent {parent}" for parent in parents),
             f"author {signature(author)}",
             f"committer {signature(committer)}",
-            f"\n{message}\n",
+            *(["gpgsig " + gpgsig.replace("\n", "\n ")] if gpgsig else []),
+            f"\n{message if gpgsig else _ended(message)}",
         ]
         key = self.add("commit", "\n".join(lines).encode())
-        return Commit(key, tree, parents, author, committer, message)
+        return Commit(key, tree, parents, author, committer, message.strip("\n"))
+
+    def add_tag(self, name: str, target: str, kind: str, tagger: Identity, message: str) -> Tag:
+        head = f"object {target}\ntype {kind}\ntag {name}\ntagger {signature(tagger)}\n"
+        key = self.add("tag", f"{head}\n{_ended(message)}".encode())
+        return Tag(key, name, target, kind, _storable(tagger), _ended(message))
 
     def store(self, git: Git) -> int:
         """Make them durably the repository's, and return their size in bytes.
@@ -97,6 +119,10 @@ def _entry_header(kind: str, size: int) -> bytes:
         header.append(size & 0x7F)
         size >>= 7
     return bytes(header)
+
+
+def _ended(message: str) -> str:
+    return message.removesuffix("\n") + "\n"
 
 
 def _storable(identity: Identity) -> Identity:

@@ -1,0 +1,103 @@
+"""Merging into a branch without a pull request. Protection rules judge it as they do a push."""
+
+from contextlib import suppress
+from enum import StrEnum
+from typing import NamedTuple
+
+from forge.accounts.models import User
+from forge.database import release_connection
+from forge.errors import Conflict, Forbidden, Invalid, NotFound
+from forge.storage.room import require_room
+from repos.content.commits import ATTEMPTS, identity_of
+from repos.git import log, merges
+from repos.git.layout import objects_kept
+from repos.git.names import BRANCHES, ZERO_ID
+from repos.git.workshop import workshop
+from repos.git.writing import turn_to_commit
+from repos.refs.models import Via
+from repos.refs.one_ref import RefMoved, current_id, require_whole, swap_ref
+from repos.refs.queries import likely_bases
+from repos.refs.sources import find_source
+from repos.refs.updates import Update
+from repos.repositories.models import Repository
+
+
+class Way(StrEnum):
+    NONE = "none"
+    FAST_FORWARD = "fast-forward"
+    MERGE = "merge"
+
+
+class Merged(NamedTuple):
+    way: Way
+    tip: str
+
+
+def merge_into(
+    repository: Repository, base: str, head: str, *, message: str, actor: User, via: Via
+) -> Merged:
+    """`head` is a branch, a tag or a commit id. This never fast-forwards."""
+    _tip(repository, base, "base")
+    with objects_kept(repository.git):
+        try:
+            source = find_source(repository, head)
+        except NotFound as error:
+            raise Invalid("head", error.message) from None
+        if source.ref is None:
+            require_whole(repository, source.commit_id)
+        message = message or f"Merge {head} into {base}"
+        return _merge(repository, base, repository, source.commit_id, message, actor, via)
+
+
+def merge_upstream(
+    fork: Repository, parent: Repository, branch: str, *, actor: User, via: Via
+) -> Merged:
+    """Bring in the parent's branch of the same name. The caller may read the parent."""
+    if parent.is_private and not fork.is_private:
+        raise Forbidden(f"This would publish private commits, as {fork} is public.")
+    _tip(fork, branch, "branch")
+    with objects_kept(fork.git), objects_kept(parent.git):
+        head = _tip(parent, branch, "branch")
+        message = f"Merge branch '{parent.owner}:{branch}' into {branch}"
+        return _merge(fork, branch, parent, head, message, actor, via)
+
+
+def _merge(
+    repository: Repository,
+    branch: str,
+    home: Repository,
+    head: str,
+    message: str,
+    actor: User,
+    via: Via,
+) -> Merged:
+    """`home` has the commit `head`. The caller holds `objects_kept` of both."""
+    is_upstream = home.pk != repository.pk
+    require_room()
+    release_connection()
+    with turn_to_commit(repository.git):
+        for _ in range(ATTEMPTS):
+            tip, known = _tip(repository, branch, "base"), likely_bases(repository)
+            release_connection()
+            with workshop(repository.git, borrowing=home.git if is_upstream else None) as shop:
+                if (shared := log.merge_base(shop.git, tip, head)) is None:
+                    raise merges.CannotMerge("These two share no history.")
+                if shared == head:
+                    return Merged(Way.NONE, tip)
+                if shared == tip and is_upstream:
+                    merged = Merged(Way.FAST_FORWARD, head)
+                else:
+                    commit = merges.merge(shop, tip, head, message, identity_of(actor))
+                    merged = Merged(Way.MERGE, commit)
+                size = shop.keep(merged.tip, beyond={tip, *known, *([] if is_upstream else [head])})
+            with suppress(RefMoved):
+                update = Update(BRANCHES + branch, tip, merged.tip)
+                swap_ref(repository, update, actor=actor, via=via, added_bytes=size)
+                return merged
+    raise Conflict(f"{branch} is being pushed to too often for this merge to land. Try again.")
+
+
+def _tip(repository: Repository, branch: str, field: str) -> str:
+    if (tip := current_id(repository, BRANCHES + branch)) == ZERO_ID:
+        raise Invalid(field, f"{repository} has no branch {branch[:100]!r}.")
+    return tip
