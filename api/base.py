@@ -13,6 +13,7 @@ from rest_framework.request import Request
 from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
+from api.json_types import require_types
 from forge.accounts.callers import Caller, caller_of
 from forge.errors import Invalid, NotFound, Refusal
 
@@ -50,15 +51,16 @@ class Endpoint(APIView):
     def read_query(self, schema: type[Serializer[Any]]) -> dict[str, Any]:
         """Return the request's parameters, checked against a schema. An empty one is left out."""
         given = self.request.query_params.dict()
-        return _checked(schema, {name: value for name, value in given.items() if value})
+        return _checked(schema(data={name: value for name, value in given.items() if value}))
 
     def read(self, schema: type[Serializer[Any]]) -> dict[str, Any]:
         """Return the request's body, checked against a schema."""
-        return _checked(schema, _json_object(self.request._request))
+        serializer = schema(data=_json_object(self.request._request))
+        require_types(serializer, serializer.initial_data)
+        return _checked(serializer)
 
 
-def _checked(schema: type[Serializer[Any]], data: dict[str, Any]) -> dict[str, Any]:
-    serializer = schema(data=data)
+def _checked(serializer: Serializer[Any]) -> dict[str, Any]:
     if not serializer.is_valid():
         _refuse_first(serializer.errors)
     return dict(serializer.validated_data)
@@ -78,6 +80,8 @@ def _json_object(request: HttpRequest) -> dict[str, Any]:
 def _refuse_first(errors: Mapping[Any, Any], within: Sequence[str] = ()) -> NoReturn:
     key, problems = next(iter(errors.items()))
     path = list(within) if key == "non_field_errors" else [*within, str(key)]
+    if isinstance(problems, list) and isinstance(problems[0], Mapping):  # As `many=True` tells.
+        problems = {index: each for index, each in enumerate(problems) if each}
     if isinstance(problems, Mapping):
         _refuse_first(problems, path)
     code = "missing_field" if problems[0].code == "required" else "invalid"

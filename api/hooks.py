@@ -20,13 +20,17 @@ def _names() -> serializers.ListField:
     return serializers.ListField(child=serializers.CharField(), required=False)
 
 
+class Switch(serializers.BooleanField):
+    json_types = (bool, int, str)  # GitHub writes it as "0" or "1".
+
+
 class Config(serializers.Serializer[Any]):
     url = serializers.CharField(max_length=MAX_URL_LENGTH, required=False)
     content_type = serializers.ChoiceField(Hook.ContentType.values, required=False)
     secret = serializers.CharField(
         required=False, allow_blank=True, allow_null=True, trim_whitespace=False
     )
-    insecure_ssl = serializers.BooleanField(required=False)
+    insecure_ssl = Switch(required=False)
 
 
 class HookFields(serializers.Serializer[Any]):

@@ -58,15 +58,17 @@ class Deletion(serializers.Serializer[Any]):
 
 
 class Base64Field(serializers.Field[bytes, Any, str, Any]):
+    json_types = (str,)
+
     def to_internal_value(self, data: Any) -> bytes:
         try:
             return base64.b64decode(data.encode().translate(None, b" \t\r\n"), validate=True)
-        except (AttributeError, ValueError):
+        except ValueError:
             raise serializers.ValidationError("content is not valid Base64") from None
 
 
 class Writing(Deletion):
-    content = Base64Field()
+    content = Base64Field(help_text="In Base64.")
     sha = serializers.CharField(allow_blank=True, allow_null=True, default=None)
 
 

@@ -8,7 +8,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from api.issues.base import IssuesEndpoint, created
-from api.issues.fields import Text, label_names, logins, milestone_numbered, users_named
+from api.issues.fields import (
+    MilestoneNumber,
+    Text,
+    Title,
+    label_names,
+    logins,
+    milestone_numbered,
+    users_named,
+)
 from api.issues.lists import IssueList
 from repos.issues import actions
 from repos.issues.access import Rights
@@ -19,12 +27,12 @@ from repos.issues.triage import replace_triage
 
 
 class NewIssue(serializers.Serializer[Any]):
-    title = Text()
+    title = Title()
     body = Text(required=False)
     labels = label_names(required=False, allow_null=True)
     assignee = Text(required=False)
     assignees = logins(required=False, allow_null=True)
-    milestone = serializers.IntegerField(required=False, allow_null=True)
+    milestone = MilestoneNumber(required=False, allow_null=True)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if "assignee" in attrs and attrs.get("assignees") is None:
@@ -33,7 +41,7 @@ class NewIssue(serializers.Serializer[Any]):
 
 
 class Changes(NewIssue):
-    title = Text(required=False)
+    title = Title(required=False)
     state = serializers.ChoiceField(State.values, required=False)
     state_reason = serializers.ChoiceField(Reason.values, default=None, allow_null=True)
     version = serializers.IntegerField(default=None, allow_null=True)

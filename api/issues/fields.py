@@ -1,6 +1,7 @@
 """How a request names labels, assignees and a milestone, and finding them."""
 
 from collections.abc import Iterable
+from types import NoneType
 from typing import Any
 
 from rest_framework import serializers
@@ -18,6 +19,8 @@ MAX_LOGINS = 100
 class Text(serializers.CharField):
     """The actions judge a text. Null is the same as none, and spaces at its start are kept."""
 
+    json_types: tuple[type, ...] = (str, NoneType)
+
     def __init__(self, **options: Any) -> None:
         super().__init__(allow_blank=True, trim_whitespace=False, **options)
 
@@ -25,8 +28,18 @@ class Text(serializers.CharField):
         return super().run_validation("" if data is None else data)
 
 
+class Title(Text):
+    json_types = (str, int, NoneType)  # As on GitHub.
+
+
+class MilestoneNumber(serializers.IntegerField):
+    json_types = (int, str)  # As on GitHub.
+
+
 class LabelName(serializers.CharField):
     """A name, or a label as the API gives one."""
+
+    json_types = (str, dict)
 
     def to_internal_value(self, data: Any) -> str:
         return super().to_internal_value(data.get("name", data) if isinstance(data, dict) else data)

@@ -5,7 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 from importlib import import_module
-from typing import Any
+from types import NoneType
+from typing import Any, Required, get_origin
 
 from drf_spectacular.drainage import error
 from drf_spectacular.generators import EndpointEnumerator, SchemaGenerator
@@ -15,6 +16,7 @@ from drf_spectacular.settings import patched_settings
 from drf_spectacular.utils import OpenApiParameter
 
 import forge
+from api import json_types
 from api.openapi import operations
 from api.openapi.describing import Operation
 from api.openapi.hints import schema_of
@@ -179,6 +181,17 @@ class Described(AutoSchema):
 
     def _in_query(self, shapes: Mapping[str, Any]) -> list[OpenApiParameter]:
         return [
-            OpenApiParameter(name, schema_of(shape, self.registry))
+            OpenApiParameter(
+                name, schema_of(shape, self.registry), required=get_origin(shape) is Required
+            )
             for name, shape in shapes.items()
         ]
+
+    def _map_serializer_field(
+        self, field: Any, direction: Any, bypass_extensions: bool = False
+    ) -> Any:
+        if not hasattr(field, "json_types"):
+            return super()._map_serializer_field(field, direction, bypass_extensions)  # type: ignore[no-untyped-call]
+        types = [*field.json_types, *[NoneType] * field.allow_null]
+        notes = {"description": field.help_text} if field.help_text else {}
+        return {"type": [*dict.fromkeys(json_types.NAMES[each] for each in types)], **notes}

@@ -1,7 +1,7 @@
 """Shapes as JSON Schema. drf-spectacular alone would spell a TypedDict out at every use."""
 
 from types import NoneType, UnionType
-from typing import Any, Union, get_args, get_origin, get_type_hints, is_typeddict
+from typing import Any, Required, Union, get_args, get_origin, get_type_hints, is_typeddict
 
 from drf_spectacular.plumbing import ComponentRegistry, ResolvedComponent, resolve_type_hint
 
@@ -13,6 +13,8 @@ def schema_of(shape: Any, registry: ComponentRegistry) -> JSON:
     origin, arguments = get_origin(shape), get_args(shape)
     if is_typeddict(shape):
         return _component(shape, registry)
+    if origin is Required:
+        return schema_of(arguments[0], registry)
     if origin in (list, Page):
         return {"type": "array", "items": schema_of(arguments[0], registry)}
     if origin is dict:

@@ -11,10 +11,16 @@ from repos.pulls.models import PullRequest, Side
 from repos.pulls.places import Place, ends_of, files_in, line_at_position, place_at
 
 
+class SubjectType(serializers.ChoiceField):
+    def to_internal_value(self, data: Any) -> Any:
+        """Some clients write it in capitals."""
+        return super().to_internal_value(str(data).strip().lower())
+
+
 class PlacedComment(serializers.Serializer[Any]):
     body = Text()
     path = serializers.CharField(default="", trim_whitespace=False)
-    subject_type = serializers.RegexField(r"(?i)\A(line|file)\Z", default="line")
+    subject_type = SubjectType(["line", "file"], default="line")
     side = serializers.ChoiceField(Side.values, default=None, allow_null=True)
     line = serializers.IntegerField(default=None, allow_null=True)
     start_side = serializers.ChoiceField(Side.values, default=None, allow_null=True)
@@ -25,7 +31,7 @@ class PlacedComment(serializers.Serializer[Any]):
 def place_in(pull: PullRequest, commit_id: str, data: dict[str, Any]) -> Place:
     path, side = _path(pull, commit_id, data["path"]), data["side"] or Side.RIGHT
     line, start_line = data["line"], data["start_line"]
-    if data["subject_type"].lower() == "file":
+    if data["subject_type"] == "file":
         line = start_line = None
     elif line is None and data["position"] is None:
         raise Invalid("line", "Give a line, or the subject_type file.", "missing_field")

@@ -1,0 +1,33 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views import View
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from api.base import Endpoint
+from api.openapi import reference
+from api.openapi.document import document
+from api.representations.common import JSON
+from forge.errors import NotFound
+
+
+class Document(Endpoint):
+    def get(self, request: Request) -> Response:
+        return Response(document())
+
+
+class Reference(View):
+    def get(self, request: HttpRequest, subject: str = "") -> HttpResponse:
+        described = document()
+        subjects = reference.subjects_of(described)
+        context: JSON = {"document": described, "subjects": subjects}
+        if not subject:
+            context["refusals"] = reference.refusals_of(described)
+            return render(request, "openapi/overview.html", context)
+        if (shown := subjects.get(subject)) is None:
+            raise NotFound
+        context |= {"subject": shown, **reference.details_of(described, shown)}
+        return render(request, "openapi/subject.html", context)
+
+    def http_method_not_allowed(self, *args: object, **kwargs: object) -> HttpResponse:
+        raise NotFound
