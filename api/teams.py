@@ -31,9 +31,11 @@ class TeamFields(serializers.Serializer[Any]):
         required=False,
         error_messages={"invalid_choice": "Every member can see a team: privacy must be closed."},
     )
-    parent_team_id = serializers.ChoiceField(
-        [], required=False, allow_null=True, error_messages={"invalid_choice": "Teams do not nest."}
-    )
+    parent_team_id = serializers.IntegerField(required=False, allow_null=True)
+
+    def validate_parent_team_id(self, parent: int | None) -> None:
+        if parent is not None:
+            raise serializers.ValidationError("Teams do not nest.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, str]:
         return {field: attrs[field] or "" for field in ("name", "description") if field in attrs}
