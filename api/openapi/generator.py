@@ -22,7 +22,7 @@ from api.openapi.describing import Operation
 from api.openapi.hints import schema_of
 from api.openapi.responses import responses_of
 from api.paging import MAX_PER_PAGE
-from api.representations.common import JSON, api_url
+from api.representations.common import JSON, api_url, page_url
 
 # GitHub's names for the parameters of a path.
 NAMES = {
@@ -61,7 +61,7 @@ SETTINGS = {
     "TITLE": "Forge's REST API",
     "DESCRIPTION": "It follows GitHub's, version 2022-11-28.",
     "VERSION": forge.__version__,
-    "SCHEMA_PATH_PREFIX": "/v3",
+    "SCHEMA_PATH_PREFIX": "/(v3|uploads)",
     "SCHEMA_PATH_PREFIX_TRIM": True,
     "APPEND_COMPONENTS": {"securitySchemes": SECURITY_SCHEMES},
     "COMPONENT_SPLIT_REQUEST": True,
@@ -130,10 +130,12 @@ class Described(AutoSchema):
         # drf-spectacular would drop the body of a DELETE, and require no field of a PATCH.
         method = "POST" if self.operation.body else method
         described = super().get_operation(path, path_regex, path_prefix, method, registry) or {}
+        if path.startswith("/uploads/"):
+            described["servers"] = [{"url": page_url("api/uploads")}]
         return {**described, "responses": responses_of(self.operation, registry)}
 
     def get_operation_id(self) -> str:
-        path = self.path.removeprefix("/v3").replace("/repos/{owner}/{repo}", "/repo")
+        path = re.sub(self.path_prefix, "", self.path).replace("/repos/{owner}/{repo}", "/repo")
         words = re.findall(r"[a-z0-9]+", path.replace("{", "by_"))
         return "_".join([self.operation.method.lower(), *words])
 

@@ -12,9 +12,7 @@ class Account(Node):
     repos_url: str
 
 
-class SimpleUser(Account):
-    """A user, a bot or an organisation."""
-
+class BaseUser(Account):
     type: str
     site_admin: bool
     gravatar_id: str
@@ -28,7 +26,13 @@ class SimpleUser(Account):
     subscriptions_url: str
 
 
-class Profile(SimpleUser, Dated):
+class SimpleUser(BaseUser):
+    """A user, a bot or an organisation. An imported author who has no account has a `name`."""
+
+    name: NotRequired[str]
+
+
+class Profile(BaseUser, Dated):
     name: str | None
     bio: str | None
     blog: str | None
