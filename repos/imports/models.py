@@ -71,3 +71,26 @@ class Import(models.Model):
     def percent(self) -> int | None:
         """Of the present step."""
         return min(100, self.done * 100 // self.total) if self.total else None
+
+
+class SourceRow(models.Model):
+    """Which row here a source's id has become. It is kept until the import ends."""
+
+    class Kind(models.TextChoices):
+        COMMENT = "comment"
+        REVIEW = "review"
+        IN_THREAD = "in_thread", "Review comment, and its thread"
+        UNPLACED = "unplaced", "Review comment without a thread"
+
+    job = models.ForeignKey(Import, models.CASCADE, related_name="+", db_index=False)
+    kind = models.CharField(max_length=16, choices=Kind)
+    source_id = models.BigIntegerField()
+    local_id = models.BigIntegerField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["job", "kind", "source_id"], name="source_row_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.source_id}"

@@ -39,6 +39,7 @@ class ShownReview:
     review: Review
     html: SafeString
     threads: list[ShownThread]
+    is_of_earlier_version: bool
 
     @property
     def created_at(self) -> datetime:
@@ -99,7 +100,10 @@ def _reviews(rights: Rights, pull: PullRequest, threads: list[ShownThread]) -> l
         if review.body or review.pk in begun or review.state != ReviewState.COMMENTED
     ]
     texts = render_texts(rights.caller, rights.repository, [review.body for review in reviews])
+    # The commit of an imported review may not have come with it.
+    reviewed = {review.commit_id for review in reviews} - {pull.head_sha}
+    earlier = set(pull.versions.filter(head_sha__in=reviewed).values_list("head_sha", flat=True))
     return [
-        ShownReview(review, html, begun[review.pk])
+        ShownReview(review, html, begun[review.pk], review.commit_id in earlier)
         for review, html in zip(reviews, texts, strict=True)
     ]

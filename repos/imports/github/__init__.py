@@ -1,0 +1,1 @@
+"""What GitHub's API knows of a project beyond its git data."""

@@ -1,0 +1,21 @@
+"""The mapping from a source's names to accounts here."""
+
+import re
+from collections.abc import Mapping
+
+from forge.accounts.models import User
+from forge.errors import Invalid
+
+NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}(\[bot\])?")
+
+
+def check_users(users: Mapping[str, User], *, actor: User) -> dict[str, str]:
+    """Return it as an import's options hold it. Whoever maps a name speaks as that account."""
+    others = sorted({user.login for user in users.values() if user != actor})
+    if others and not actor.is_admin:
+        raise Invalid(
+            "users",
+            f"Only an administrator of the site can map a name to someone else, such as "
+            f"{others[0]}. You can map names to yourself.",
+        )
+    return {name: user.login for name, user in users.items()}
