@@ -86,17 +86,22 @@ class Thread(Endpoint):
 
 class ThreadSubscription(Endpoint):
     def get(self, request: Request, thread_id: int) -> Response:
-        return self._answer(_only(self.caller, Scope.READ, thread_id).get())
+        return self._answer(self._entry(Scope.READ, thread_id))
 
     def put(self, request: Request, thread_id: int) -> Response:
-        entry = _only(self.caller, Scope.WRITE, thread_id).get()
+        entry = self._entry(Scope.WRITE, thread_id)
         set_subscribed(entry.user, cast(Issue, entry.issue), not self.read(Muting)["ignored"])
         return self._answer(entry)
 
     def delete(self, request: Request, thread_id: int) -> Response:
-        entry = _only(self.caller, Scope.WRITE, thread_id).get()
+        entry = self._entry(Scope.WRITE, thread_id)
         set_subscribed(entry.user, cast(Issue, entry.issue), False)
         return Response(status=204)
+
+    def _entry(self, scope: Scope, thread_id: int) -> Notification:
+        if (entry := _only(self.caller, scope, thread_id).get()).issue is None:
+            raise NotFound("A release has no subscription of its own. Watch its repository.")
+        return entry
 
     def _answer(self, entry: Notification) -> Response:
         standing = standing_in(entry.user, cast(Issue, entry.issue))

@@ -40,6 +40,7 @@ SUBJECTS = (
 
 routes = [
     *(path("v3/", include(subject.routes)) for subject in SUBJECTS),
+    path("uploads/", include(releases.upload_routes)),
     path("v3", Root.as_view()),
 ]
 

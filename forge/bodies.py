@@ -3,7 +3,7 @@
 import gzip
 import re
 import zlib
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from io import BytesIO
 from types import SimpleNamespace
 from typing import Any, cast
@@ -18,7 +18,7 @@ from forge.accounts.callers import caller_of
 from forge.admission.lanes import admit, claimant_of
 from forge.database import release_connection
 from forge.errors import Refusal, TooLarge
-from forge.interfaces import Handler, Interface, interface_at
+from forge.interfaces import Handler, Interface, interface_at, is_upload
 from forge.refusals import refuse
 
 CHUNK_BYTES = 1 << 16
@@ -86,7 +86,7 @@ def format_size(size: int) -> str:
 
 
 class BodyMiddleware:
-    """Reads a form or a JSON body whole before any view acts on it. Git's bodies stream."""
+    """Reads a form or a JSON body whole before any view acts on it. Git's, and uploads, stream."""
 
     def __init__(self, get_response: Handler) -> None:
         self.get_response = get_response
@@ -94,12 +94,31 @@ class BodyMiddleware:
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
         if interface_at(request.path) is Interface.GIT:
             return self.get_response(request)
+        if is_upload(request.path):
+            response = self.get_response(request)
+            if response.status_code != BrokenBody.status:
+                _drain_upload(request)
+            return response
         with ExitStack() as held:
             try:
                 _take_in(request, held)
             except Refusal as error:
                 return refuse(request, error)
             return self.get_response(request)
+
+
+def streamed_body(request: HttpRequest) -> Body:
+    """An upload's body. Whatever its view leaves unread is drained."""
+    body: Body = request.META.setdefault("forge.body", Body(request))
+    return body
+
+
+def _drain_upload(request: HttpRequest) -> None:
+    """Most clients read no answer until they have sent all, and would see only a broken pipe."""
+    body = streamed_body(request)
+    if caller_of(request).user and 0 < (body.remaining or 0) <= settings.FORGE_MAX_ASSET_SIZE:
+        with suppress(Refusal), admit("transfer", claimant_of(request)):
+            body.drain()
 
 
 def _take_in(request: HttpRequest, held: ExitStack) -> None:

@@ -25,3 +25,8 @@ def interface_at(path: str) -> Interface:
     if path in ("/healthz", "/readyz", "/metrics"):
         return Interface.MONITORING
     return Interface.PAGE
+
+
+def is_upload(path: str) -> bool:
+    """Whether this is a call of the API whose body is a file, which is never held whole."""
+    return re.fullmatch(settings.UPLOAD_PATHS, path) is not None

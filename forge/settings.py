@@ -235,19 +235,25 @@ MIDDLEWARE = [
 ]
 ROOT_URLCONF = "forge.urls"
 
-# Paths that git's client calls, and all those that the git pool serves.
+# Paths that git's client calls, those that take an asset, and all those that the git pool serves.
 GIT_CLIENT_PATHS = r"/(?!api/)[^/]+/[^/]+/(info/refs|info/lfs/.*|git-(upload|receive)-pack)"
-GIT_POOL_PATHS = rf"{GIT_CLIENT_PATHS}|/(?!api/)[^/]+/[^/]+/(raw|archive)/[\s\S]*|/attachments/.*"
+UPLOAD_PATHS = r"/api/uploads/[\s\S]*"
+GIT_POOL_PATHS = (
+    rf"{GIT_CLIENT_PATHS}|{UPLOAD_PATHS}|/attachments/.*"
+    r"|/(?!api/)[^/]+/[^/]+/(raw|archive|releases/(latest/)?download)/[\s\S]*"
+)
 # Paths whose body may carry a file.
 FILE_BODY_PATHS = (
     r"/[^/]+/[^/]+/(upload|edit|new)/[\s\S]*|/api/v3/repos/[^/]+/[^/]+/contents/[\s\S]*"
     r"|/[^/]+/[^/]+/issues/(new|attach|preview|[0-9]+/(comments|edit)|comments/[0-9]+/edit)"
+    r"|/[^/]+/[^/]+/releases/(new|preview|edit/.*)"
 )
 # Paths that may write to a full disk, like every DELETE: to sign in, take access away or make room.
 VITAL_PATHS = (
     r"/(login(/.*)?|logout|admin/.*|settings/two-factor)"
     r"|/(settings|orgs|organizations)/.*/(revoke|remove|suspend)"
     r"|/[^/]+/[^/]+/(settings|settings/access|branches/delete|pull/[0-9]+/delete-branch)"
+    r"|/[^/]+/[^/]+/releases/(delete/.*|assets/[0-9]+/delete)"
 )
 
 # Each sees to something that a command relies on, or raises SetupError.

@@ -2,7 +2,6 @@ from typing import cast
 
 from api.representations.common import JSON, api_url, timestamp
 from api.representations.repositories import full_repository, repository_url
-from repos.issues.models import Issue
 from repos.notifications.models import Level, Notification, Watch
 from repos.notifications.watching import Standing
 from repos.repositories.models import Repository
@@ -10,22 +9,14 @@ from repos.repositories.models import Repository
 
 def thread(entry: Notification) -> JSON:
     """Its repository comes with a `fork_count`."""
-    issue, repository = cast(Issue, entry.issue), cast(Repository, entry.repository)
-    home = repository_url(repository)
-    url = f"{home}/{'pulls' if issue.is_pull else 'issues'}/{issue.number}"
-    latest = f"{home}/issues/comments/{entry.comment_id}" if entry.comment_id else url
+    repository = cast(Repository, entry.repository)
     return {
         "id": str(entry.pk),
         "unread": entry.is_unread,
         "reason": entry.reason,
         "updated_at": timestamp(entry.updated_at),
         "last_read_at": timestamp(entry.last_read_at),
-        "subject": {
-            "title": issue.title,
-            "url": url,
-            "latest_comment_url": latest,
-            "type": "PullRequest" if issue.is_pull else "Issue",
-        },
+        "subject": _subject(entry, repository_url(repository)),
         "repository": full_repository(repository, vars(repository)["fork_count"]),
         "url": _thread_url(entry),
         "subscription_url": f"{_thread_url(entry)}/subscription",
@@ -52,6 +43,20 @@ def repository_subscription(watch: Watch) -> JSON:
         "created_at": timestamp(watch.since),
         "url": f"{url}/subscription",
         "repository_url": url,
+    }
+
+
+def _subject(entry: Notification, home: str) -> JSON:
+    if (issue := entry.issue) is None:
+        url = f"{home}/releases/{entry.release_id}"
+        return {"title": entry.title, "url": url, "latest_comment_url": url, "type": "Release"}
+    url = f"{home}/{'pulls' if issue.is_pull else 'issues'}/{issue.number}"
+    latest = f"{home}/issues/comments/{entry.comment_id}" if entry.comment_id else url
+    return {
+        "title": issue.title,
+        "url": url,
+        "latest_comment_url": latest,
+        "type": "PullRequest" if issue.is_pull else "Issue",
     }
 
 

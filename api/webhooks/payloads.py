@@ -14,6 +14,7 @@ from api.webhooks import (
     protection_payloads,
     pull_payloads,
     push_payloads,
+    release_payloads,
     repository_payloads,
     review_payloads,
 )
@@ -31,6 +32,7 @@ MODULES = (
     pull_payloads,
     review_payloads,
     protection_payloads,
+    release_payloads,
 )
 
 EVENTS = {name: meaning for module in MODULES for name, meaning in module.EVENTS.items()}

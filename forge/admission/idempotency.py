@@ -25,7 +25,7 @@ from forge.accounts.callers import Caller, caller_of
 from forge.accounts.models import Scope, User
 from forge.admission.models import MAX_KEY_LENGTH, IdempotencyKey
 from forge.errors import Conflict, Invalid, Refusal
-from forge.interfaces import Handler, Interface, interface_at
+from forge.interfaces import Handler, Interface, interface_at, is_upload
 from forge.refusals import refuse
 from forge.sealing import seal, unseal
 
@@ -59,7 +59,7 @@ class IdempotencyMiddleware:
         with connection.execute_wrapper(_SpendOnWrite(ours)):
             response = self.get_response(request)
         with suppress(DatabaseError):  # The caller gets the answer even if it cannot be kept.
-            _keep(ours, response, caller)
+            _keep(ours, request, response)
         return response
 
 
@@ -140,16 +140,21 @@ def _machine() -> str:
 
 
 def _fingerprint(request: HttpRequest) -> str:
+    # An upload is answered before it is read, so its name and its size must do for its content.
+    size = request.headers.get("Content-Length", "").encode()
+    content = size if is_upload(request.path) else request.body
     # Keyed, since a body may hold a secret that is short enough to guess from a plain hash.
-    whole = f"{request.method} {request.get_full_path()}\n".encode() + request.body
+    whole = f"{request.method} {request.get_full_path()}\n".encode() + content
     if repository_id := caller_of(request).only_repository:
         whole = b"%d %s" % (repository_id, whole)  # Such a token reads no other token's answers.
     return salted_hmac("forge.idempotency", whole, algorithm="sha256").hexdigest()
 
 
-def _keep(ours: QuerySet[IdempotencyKey], response: HttpResponseBase, caller: Caller) -> None:
+def _keep(ours: QuerySet[IdempotencyKey], request: HttpRequest, response: HttpResponseBase) -> None:
+    caller = caller_of(request)
     # These say nothing of the request itself. If nothing was done, the key is free for another try.
-    may_pass = response.status_code >= 500 or response.status_code in (401, 403)
+    broke_off = is_upload(request.path) and response.status_code == Refusal.status
+    may_pass = broke_off or response.status_code >= 500 or response.status_code in (401, 403)
     was_freed = may_pass and ours.filter(is_spent=False).delete()[0]
     if not was_freed and isinstance(response, HttpResponse):
         scopes = [scope for scope in Scope if caller.has_scope(scope, caller.only_repository)]

@@ -14,7 +14,7 @@ from yarl import URL
 from forge.admission.lane import Claimant
 from forge.admission.lanes import lane
 from forge.errors import Refusal, Unavailable
-from forge.interfaces import Interface, interface_at
+from forge.interfaces import Interface, interface_at, is_upload
 from forge.refusals import refuse_path
 from forge.runtime import sendfile
 from forge.runtime.stalls import StallWatch
@@ -30,8 +30,8 @@ class Route(NamedTuple):
 
 def route_of(path: str, *, has_body: bool) -> Route:
     """deploy/nginx/forge/routes.conf says the same, and a test holds the two together."""
-    # Only git's own routes read a body within a lane. Any other body needs a web slot.
-    is_bounded = interface_at(path) is Interface.GIT or not has_body
+    # Only git's own routes and uploads read a body within a lane. Any other body needs a web slot.
+    is_bounded = interface_at(path) is Interface.GIT or is_upload(path) or not has_body
     if is_bounded and re.fullmatch(settings.GIT_POOL_PATHS, path):
         return Route("git", needs_web_slot=False)
     # Monitoring must work when the site is full.

@@ -52,7 +52,7 @@ def within_reach(caller: Caller) -> QuerySet[Repository]:
 
 
 def threads_of(caller: Caller, scope: Scope) -> QuerySet[Notification]:
-    """The entries about issues, which are all that a token sees."""
+    """The entries about issues and releases, which are all that a token sees."""
     return caller.require(scope, caller.only_repository).notifications.filter(
         audience=Audience.READERS, repository__in=within_reach(caller).values("pk")
     )

@@ -42,12 +42,16 @@ def notify(event: Event) -> None:
     _tell(Delivery(event=event), inbox.post_news, mailing.mail_news)
 
 
+def catch_up_watching(repository_id: int) -> None:
+    """Lines do not wait for each other, so a repository's first news may overtake its making."""
+    line = f"{start_watching.name} {aggregate_of(repository_id)}"
+    for overtaken in Delivery.objects.filter(line=line, state=Delivery.State.PENDING):
+        start_watching.handle(overtaken)
+
+
 def _tell(delivery: Delivery, *ways: Callable[[News], None]) -> None:
     if (news := News.of(event_of(delivery, IssueEvent), delivery.stored_event)) is None:
         return
-    # Lines do not wait for each other, so a first issue may overtake its repository's making.
-    line = f"{start_watching.name} {aggregate_of(news.issue.repository_id)}"
-    for overtaken in Delivery.objects.filter(line=line, state=Delivery.State.PENDING):
-        start_watching.handle(overtaken)
+    catch_up_watching(news.issue.repository_id)
     for way in ways:
         way(news)

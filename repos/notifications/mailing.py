@@ -42,6 +42,13 @@ def unsubscribe_headers(link: str) -> dict[str, str]:
     return {"List-Unsubscribe": f"<{link}>", "List-Unsubscribe-Post": "List-Unsubscribe=One-Click"}
 
 
+def list_headers(repository: Repository) -> dict[str, str]:
+    return {
+        "List-Id": f'"{repository}" <repository-{repository.pk}.{mail_domain()}>',
+        "List-Archive": f"<{settings.FORGE_URL}{repository.get_absolute_url()}>",
+    }
+
+
 def mail_news(news: News) -> None:
     if not has_mail():
         return
@@ -77,8 +84,7 @@ def _thread_headers(news: News, is_first: bool) -> dict[str, str]:
     first = f"<issue.{news.issue.pk}.{news.issue.created_at:%Y%m%d%H%M%S}@{domain}>"
     headers = {
         "Date": formatdate(news.moment.timestamp()),
-        "List-Id": f'"{repository}" <repository-{repository.pk}.{domain}>',
-        "List-Archive": f"<{settings.FORGE_URL}{repository.get_absolute_url()}>",
+        **list_headers(repository),
         "Message-ID": first if is_first else f"<{news.stored.event_id}@{domain}>",
     }
     return headers if is_first else {**headers, "In-Reply-To": first, "References": first}

@@ -5,6 +5,8 @@ from forge.accounts.models import Organization, User
 from repos.issues.models import Issue
 from repos.repositories.models import Repository
 
+RELEASE_THREAD = "release:"
+
 
 class Level(models.TextChoices):
     PARTICIPATING = "participating", "Participating and mentions"
@@ -70,7 +72,7 @@ class Subscription(models.Model):
 
 
 class Notification(models.Model):
-    """One thread in one inbox: an issue, or a notice that has a title and a path of its own."""
+    """One thread in one inbox: an issue, or a release or a notice with its own title and path."""
 
     class State(models.TextChoices):
         UNREAD = "unread"
@@ -105,6 +107,11 @@ class Notification(models.Model):
     @property
     def is_unread(self) -> bool:
         return self.state == self.State.UNREAD
+
+    @property
+    def release_id(self) -> int | None:
+        is_release = self.thread.startswith(RELEASE_THREAD)
+        return int(self.thread.removeprefix(RELEASE_THREAD)) if is_release else None
 
 
 class Preference(models.Model):

@@ -41,10 +41,7 @@ class Release(models.Model):
     is_prerelease = models.BooleanField("pre-release", default=False)
     make_latest = models.CharField(max_length=6, choices=MakeLatest, default=MakeLatest.YES)
     author = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
-    original_author = models.CharField(
-        max_length=MAX_NAME_LENGTH, blank=True, help_text="On the site that it was imported from."
-    )
-    source_id = models.BigIntegerField(null=True, help_text="Its id on that site.")
+    source_id = models.BigIntegerField(null=True, help_text="Its id where it was imported from.")
     version = models.IntegerField(default=1)
     ref_version = models.BigIntegerField(default=0, help_text="The repository's, at publishing.")
     created_at = models.DateTimeField(

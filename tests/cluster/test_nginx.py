@@ -36,7 +36,8 @@ PATHS = [
     *("/o/r/compare/a...b", "/o/r/blob/main/.../.a", "/o/r/blob/main/x?path=/../"),
     *("/api", "/api/v3/user", "/api/v3/raw/x", "/api/v3/info/refs", "/%61pi/v3/git-upload-pack"),
     *("/api/v3/repos/o/r/tarball/main", "/apiary/r/info/refs"),
-    # Where LFS and releases will be, so that the day they join the git pool, nginx must follow.
+    *("/o/r/releases/latest/download/a", "/o/r/releases/latest", "/o/r/releases/tag/download/a"),
+    *("/api/uploads", "/api/uploads/%0A", "/api/v3/releases/download/a"),
     *("/o/r.git/info/lfs/objects/batch", "/o/r/releases/download/v1/a.zip"),
     *("/api/uploads/repos/o/r/releases/1/assets", "/api/v3/repos/o/r/releases/assets/1"),
 ]

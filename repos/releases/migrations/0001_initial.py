@@ -2,10 +2,11 @@
 
 import django.db.models.deletion
 import django.utils.timezone
-import repos.refs.models
-import repos.releases.models
 from django.conf import settings
 from django.db import migrations, models
+
+import repos.refs.models
+import repos.releases.models
 
 
 class Migration(migrations.Migration):
@@ -51,14 +52,11 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
-                    "original_author",
-                    models.CharField(
-                        blank=True,
-                        help_text="On the site that it was imported from.",
-                        max_length=255,
+                    "source_id",
+                    models.BigIntegerField(
+                        help_text="Its id where it was imported from.", null=True
                     ),
                 ),
-                ("source_id", models.BigIntegerField(help_text="Its id on that site.", null=True)),
                 ("version", models.IntegerField(default=1)),
                 (
                     "ref_version",

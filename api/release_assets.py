@@ -1,0 +1,74 @@
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from api.base import Endpoint
+from api.paging import page_of
+from api.representations.releases import asset_body
+from forge.admission.lanes import admit, claimant_of
+from forge.bodies import streamed_body
+from repos.releases.assets import delete_asset, edit_asset, upload_asset
+from repos.releases.files import Incoming
+from repos.releases.models import Asset
+from repos.releases.queries import asset_by_id, release_by_id
+from repos.repositories.access import repository_for
+from repos.repositories.models import Role
+from repos.smart_http.download_links import download_link
+
+
+class AssetChanges(serializers.Serializer[Any]):
+    name = serializers.CharField(required=False)
+
+    def get_fields(self) -> dict[str, Any]:
+        """A serializer has an attribute of its own named `label`."""
+        label = serializers.CharField(required=False, allow_blank=True, allow_null=True)
+        return {**super().get_fields(), "label": label}
+
+
+class NewAsset(AssetChanges):
+    name = serializers.CharField()
+
+
+class Assets(Endpoint):
+    def get(self, request: Request, owner: str, name: str, release_id: int) -> Response:
+        release = release_by_id(self.caller, repository_for(self.caller, owner, name), release_id)
+        return page_of(request, release.assets.select_related("uploader"), asset_body)
+
+
+class AssetUpload(Endpoint):
+    """The git pool serves this."""
+
+    def post(self, request: Request, owner: str, name: str, release_id: int) -> Response:
+        repository = repository_for(self.caller, owner, name, Role.WRITE)
+        release = release_by_id(self.caller, repository, release_id)
+        asked, body = self.read_query(NewAsset), streamed_body(request._request)
+        content_type = request.headers.get("Content-Type", "")
+        chunks, label = iter(body.read, b""), asked.get("label", "")
+        file = Incoming(asked["name"], chunks, body.remaining, content_type, label)
+        with admit("transfer", claimant_of(request._request)):
+            asset = upload_asset(release, file, actor=self.caller.require())
+        answer = asset_body(asset)
+        return Response(answer, status=201, headers={"Location": answer["url"]})
+
+
+class OneAsset(Endpoint):
+    def get(self, request: Request, owner: str, name: str, asset_id: int) -> Response:
+        asset = self._asset(owner, name, asset_id, Role.READ)
+        if "application/octet-stream" in request.headers.get("Accept", ""):
+            link = download_link(self.caller, asset.get_absolute_url())
+            return Response(status=302, headers={"Location": link})
+        return Response(asset_body(asset))
+
+    def patch(self, request: Request, owner: str, name: str, asset_id: int) -> Response:
+        asset = self._asset(owner, name, asset_id, Role.WRITE)
+        changes = {field: value or "" for field, value in self.read(AssetChanges).items()}
+        return Response(asset_body(edit_asset(asset, **changes)))
+
+    def delete(self, request: Request, owner: str, name: str, asset_id: int) -> Response:
+        delete_asset(self._asset(owner, name, asset_id, Role.WRITE))
+        return Response(status=204)
+
+    def _asset(self, owner: str, name: str, asset_id: int, needed: Role) -> Asset:
+        return asset_by_id(self.caller, repository_for(self.caller, owner, name, needed), asset_id)

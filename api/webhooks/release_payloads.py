@@ -1,0 +1,37 @@
+"""The `release` payloads, from their event's snapshot."""
+
+from collections.abc import Iterator
+
+from api.representations.common import JSON
+from api.representations.releases import release_body
+from api.webhooks.occasions import Named, Occasion
+from forge.accounts.models import User
+from repos.issues.events import restored
+from repos.releases.events import ReleaseChanged
+from repos.releases.models import Asset, MakeLatest, Release
+
+EVENTS = {"release": "a release is made, published, edited, unpublished or deleted"}
+SOURCES = (ReleaseChanged,)
+
+
+def payloads_for(occasion: Occasion) -> Iterator[Named]:
+    if not isinstance(event := occasion.event, ReleaseChanged):
+        return
+    release = restored(Release, event.release)
+    release.repository = occasion.repository
+    assets = [restored(Asset, stood) for stood in event.assets]
+    uploaders = User.objects.in_bulk({asset.uploader_id for asset in assets})
+    for asset in assets:
+        asset.release, asset.uploader = release, uploaders[asset.uploader_id]
+    body = {"release": release_body(release, assets), **occasion.envelope()}
+    for action in event.actions:
+        changes = {"changes": _changes(event)} if action == "edited" else {}
+        yield "release", action, {"action": action, **changes, **body}
+
+
+def _changes(event: ReleaseChanged) -> JSON:
+    before = event.before
+    changes: JSON = {f: {"from": before[f]} for f in ("tag_name", "name", "body") if f in before}
+    if "make_latest" in before:
+        changes["make_latest"] = {"to": event.release["make_latest"] == MakeLatest.YES}
+    return changes

@@ -1,0 +1,72 @@
+"""Adding a file to a release, renaming it and deleting it."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.utils import timezone
+
+from forge.accounts.models import User
+from forge.errors import NotFound
+from repos.releases.files import Incoming, discard, stored
+from repos.releases.models import MAX_ASSETS, Asset, Release
+from repos.releases.names import BadName, clean_file_name, clean_title
+from repos.repositories.access import require_unarchived
+from repos.repositories.models import lock
+
+
+def upload_asset(release: Release, file: Incoming, *, actor: User) -> Asset:
+    """Nothing shows, and the name stays free, until the whole file is on the disk."""
+    _require_place(release, clean_file_name(file.name))  # Before gigabytes are read in vain.
+    with stored(release.repository, file, actor=actor) as asset, transaction.atomic():
+        require_unarchived(lock(release.repository))
+        if (now := release.repository.releases.filter(pk=release.pk).first()) is None:
+            raise NotFound("The release was deleted during the upload.")
+        attach(now, [asset])
+    return asset
+
+
+def attach(release: Release, assets: Sequence[Asset]) -> None:
+    """Give stored files their rows. Call this with the repository locked."""
+    for asset in assets:
+        _require_place(release, asset.name)
+        asset.release = release
+        asset.save()
+
+
+@transaction.atomic
+def edit_asset(asset: Asset, *, name: str | None = None, label: str | None = None) -> Asset:
+    asset = _locked(asset)
+    if name is not None and (name := clean_file_name(name)) != asset.name:
+        _require_free(asset.release, name)
+        asset.name = name
+    if label is not None:
+        asset.label = clean_title("label", label)
+    asset.updated_at = timezone.now()
+    asset.save(update_fields=["name", "label", "updated_at"])
+    return asset
+
+
+@transaction.atomic
+def delete_asset(asset: Asset) -> None:
+    asset = _locked(asset)
+    discard(asset.repository, [asset])
+    asset.delete()
+
+
+def _locked(asset: Asset) -> Asset:
+    require_unarchived(lock(asset.repository))
+    if (found := asset.repository.assets.filter(pk=asset.pk).first()) is None:
+        raise NotFound("This file has been deleted.")
+    return found
+
+
+def _require_place(release: Release, name: str) -> None:
+    _require_free(release, name)
+    if release.assets.count() >= MAX_ASSETS:
+        raise BadName(f"A release holds at most {MAX_ASSETS} files.")
+
+
+def _require_free(release: Release, name: str) -> None:
+    if release.assets.filter(name=name).exists():
+        message = f"This release already has a file named {name}. Delete it, or use another name."
+        raise BadName(message, "already_exists")

@@ -1,0 +1,79 @@
+from typing import Any
+
+from django import forms
+from django.conf import settings
+
+from forge.bodies import format_size
+from forge.forms import Form
+from repos.releases.actions import Fields
+from repos.releases.models import MakeLatest, Release
+
+AS_TYPED = {"autocomplete": "off", "autocapitalize": "off", "spellcheck": "false"}
+
+
+class ReleaseForm(Form):
+    tag_name = forms.CharField(
+        label="Tag",
+        widget=forms.TextInput({"list": "tags", "placeholder": "v1.0", **AS_TYPED}),
+        help_text="A tag that exists, or a new one that publishing makes.",
+    )
+    target_commitish = forms.CharField(
+        label="Target",
+        required=False,
+        widget=forms.TextInput(AS_TYPED),
+        help_text="The branch or the commit at which a new tag is made.",
+    )
+    name = forms.CharField(
+        label="Title", required=False, widget=forms.TextInput({"autocomplete": "off"})
+    )
+    body = forms.CharField(
+        label="Notes",
+        strip=False,
+        required=False,
+        widget=forms.Textarea({"rows": 10, "placeholder": "Write in Markdown"}),
+    )
+    is_prerelease = forms.BooleanField(
+        label="This is a pre-release", required=False, help_text="It is then never the latest."
+    )
+    is_latest = forms.BooleanField(label="Make this the latest release", required=False)
+    was_latest = forms.BooleanField(required=False, widget=forms.HiddenInput)
+    version = forms.IntegerField(required=False, widget=forms.HiddenInput)
+
+    @staticmethod
+    def values_of(release: Release, *, is_latest: bool) -> dict[str, Any]:
+        """Where a release is not final yet, the box shows what is to happen once it is."""
+        is_ticked = is_latest if release.is_final else release.make_latest != MakeLatest.NO
+        return {
+            "tag_name": release.tag_name,
+            "target_commitish": release.target,
+            "name": release.name,
+            "body": release.body,
+            "is_prerelease": release.is_prerelease,
+            "is_latest": is_ticked,
+            "was_latest": is_ticked,
+            "version": release.version,
+        }
+
+    @property
+    def file_limit(self) -> str:
+        return format_size(min(settings.MAX_FILE_BODY_BYTES, settings.FORGE_MAX_ASSET_SIZE))
+
+    def release_fields(self, *, is_draft: bool) -> Fields:
+        data = self.cleaned_data
+        fields = Fields(
+            tag_name=data["tag_name"],
+            target=data["target_commitish"],
+            name=data["name"],
+            body=data["body"],
+            is_draft=is_draft,
+            is_prerelease=data["is_prerelease"],
+        )
+        # A box that nobody touched must not undo what another release has done since.
+        if data["is_latest"] != data["was_latest"]:
+            fields["make_latest"] = MakeLatest.YES if data["is_latest"] else MakeLatest.NO
+        return fields
+
+
+class AssetForm(Form):
+    name = forms.CharField(label="File name", widget=forms.TextInput(AS_TYPED))
+    label = forms.CharField(required=False, help_text="Shown in place of the name.")

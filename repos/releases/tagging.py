@@ -1,0 +1,76 @@
+"""A release's tag: what git must say before the transaction, and what happens within it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from forge.accounts.models import User
+from forge.database import release_connection
+from forge.disk import sync_directory
+from forge.errors import Conflict, Invalid, NotFound
+from repos.git.layout import objects_kept
+from repos.git.names import TAGS, ZERO_ID
+from repos.git.objects import Commit, reading
+from repos.refs.actions import move_refs
+from repos.refs.files import sync_files
+from repos.refs.models import Via
+from repos.refs.one_ref import MissingObjects, RefMoved, current_id, require_whole
+from repos.refs.sources import find_source
+from repos.refs.updates import Update
+from repos.releases.models import Release
+from repos.repositories.models import Repository, lock
+
+
+@dataclass(frozen=True)
+class Tagging:
+    name: str
+    target: str
+    seen: str  # The tag's id, or ZERO_ID if it is yet to be made.
+    commit: Commit
+
+
+def commit_for(repository: Repository, tag: str, target: str) -> Commit:
+    """The tag's commit. The target counts only while there is no such tag."""
+    is_there = current_id(repository, TAGS + tag) != ZERO_ID
+    try:
+        source = find_source(repository, TAGS + tag if is_there else target)
+    except NotFound as error:
+        raise Invalid("tag_name" if is_there else "target_commitish", error.message) from None
+    release_connection()
+    with reading(repository.git) as reader:
+        return reader.commit(source.commit_id)
+
+
+@contextmanager
+def tagging_for(release: Release) -> Iterator[Tagging]:
+    """The transaction that calls `put_tag` belongs within this block, which holds off pruning."""
+    repository = release.repository
+    release_connection()
+    with objects_kept(repository.git):
+        seen = current_id(repository, release.ref_name)
+        commit = commit_for(repository, release.tag_name, release.target)
+        if seen == ZERO_ID:
+            try:
+                require_whole(repository, commit.id)
+            except MissingObjects as error:
+                raise Invalid("target_commitish", error.message) from None
+            # The objects may be those of a push that died just before it synced them.
+            sync_directory(repository.git.path / "objects" / "pack")
+            sync_files(repository)
+        yield Tagging(release.ref_name, release.target, seen, commit)
+
+
+def put_tag(release: Release, tagging: Tagging | None, *, actor: User, via: Via) -> None:
+    """Call this with the repository locked. It never moves a tag that exists."""
+    if tagging is None or (tagging.name, tagging.target) != (release.ref_name, release.target):
+        raise Conflict("This release has changed meanwhile. Look again, then retry.")
+    repository, now = release.repository, current_id(release.repository, tagging.name)
+    if now == tagging.seen == ZERO_ID:
+        update = Update(tagging.name, ZERO_ID, tagging.commit.id)
+        verdict = move_refs(repository, [update], actor=actor, via=via)[tagging.name]
+        if not verdict.ok:
+            raise Invalid("tag_name", f"The tag is refused: {verdict.refusal}.")
+    elif now not in (tagging.seen, tagging.commit.id):
+        raise RefMoved(tagging.name)
+    release.ref_version = lock(repository).ref_version
+    release.created_at = tagging.commit.committer.date
