@@ -17,7 +17,7 @@ WRITER_PATIENCE_SECONDS = 60
 LOCK_POLL_SECONDS = 0.02
 # Folders of `own_file` for what people upload. A file there is whole before a row names it, and
 # never changes.
-UPLOAD_FOLDERS = ("attachments", "lfs")
+UPLOAD_FOLDERS = ("attachments", "lfs", "assets")
 # Whoever removes or rewrites a repository's objects holds this lock of it.
 UPKEEP = "upkeep"
 # Two locks for the whole site, beside the repositories. All upkeep shares the first, and a backup

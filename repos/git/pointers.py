@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from repos.git.objects import Entry, Reader
 from repos.git.process import Git
 
 MAX_POINTER_BYTES = 1023
@@ -23,6 +24,11 @@ class Pointer(NamedTuple):
 def parse_pointer(content: bytes) -> Pointer | None:
     match = POINTER.fullmatch(content) if len(content) <= MAX_POINTER_BYTES else None
     return Pointer(match[1].decode(), int(match[2])) if match else None
+
+
+def pointer_at(reader: Reader, entry: Entry) -> Pointer | None:
+    is_small_file = entry.is_file and reader.size(entry.id) <= MAX_POINTER_BYTES
+    return parse_pointer(reader.read(entry.id)) if is_small_file else None
 
 
 def pointers_reached(git: Git, tips: Collection[str], *, beyond: Iterable[str]) -> set[Pointer]:

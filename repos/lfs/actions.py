@@ -38,6 +38,9 @@ def store_object(
 
 
 def require_within_limit(size: int) -> None:
-    if size > settings.FORGE_MAX_PUSH_SIZE:
-        limit = format_size(settings.FORGE_MAX_PUSH_SIZE)
-        raise TooLarge(f"This LFS object is over the limit of {limit} (FORGE_MAX_PUSH_SIZE).")
+    if size > settings.FORGE_MAX_LFS_SIZE:
+        limit = format_size(settings.FORGE_MAX_LFS_SIZE)
+        raise TooLarge(
+            f"This LFS object is over the limit of {limit} (FORGE_MAX_LFS_SIZE). "
+            "Split the file, or ask an administrator to raise the limit."
+        )

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from pathlib import Path
 
 from django.db import models
@@ -37,3 +38,10 @@ class LfsObject(models.Model):
     @property
     def path(self) -> Path:
         return own_file(self.repository.git, "lfs") / self.oid[:2] / self.oid
+
+    @property
+    def is_whole(self) -> bool:
+        """One that has lost its file counts as absent, so that the next push of it mends that."""
+        with suppress(FileNotFoundError):
+            return self.path.stat().st_size == self.size
+        return False

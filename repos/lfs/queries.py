@@ -17,9 +17,12 @@ def objects_for(repository: Repository, pointers: Iterable[Pointer]) -> dict[Poi
     found = {
         Pointer(stored.oid, stored.size): stored
         for start in range(0, len(oids), OIDS_FOR_EACH_QUERY)
-        for stored in repository.lfs_objects.filter(oid__in=oids[start:][:OIDS_FOR_EACH_QUERY])
+        for stored in repository.lfs_objects.filter(
+            oid__in=oids[start : start + OIDS_FOR_EACH_QUERY]
+        )
     }
-    return {pointer: stored for pointer, stored in found.items() if pointer in wanted}
+    release_connection()
+    return {each: found[each] for each in wanted & found.keys() if found[each].is_whole}
 
 
 def object_for(repository: Repository, pointer: Pointer) -> LfsObject | None:

@@ -16,6 +16,7 @@ from repos.git.layout import objects_kept
 from repos.git.names import BRANCHES, ZERO_ID
 from repos.git.workshop import workshop
 from repos.issues.changes import announce, touch
+from repos.lfs.carrying import carry_objects
 from repos.pulls.changes import lock
 from repos.pulls.models import PullRequest
 from repos.pulls.queries import base_of, head_home, live_head
@@ -59,6 +60,7 @@ def brought_in(repository: Repository, home: Repository, head: str, *known: str)
         if home.pk != repository.pk:
             with objects_kept(home.git), workshop(repository.git, borrowing=home.git) as shop:
                 count_bytes(repository, shop.keep(head, beyond=beyond))
+            carry_objects(home, repository, head, beyond=beyond)
         yield
 
 

@@ -52,14 +52,12 @@ def received(
 ) -> Iterator[Upload]:
     """Write out a stream, such as `iter(Body(request).read, b"")`. Unless it is kept, it goes.
 
-    It waits in a quarantine, so what a crash leaves goes with the next upload, push or repack.
     A view calls this within the transfer lane.
     """
     require_room()
     release_connection()
-    with open_quarantine(repository.git) as quarantine:
-        draft = Path(quarantine.git.environment["GIT_OBJECT_DIRECTORY"]) / "pack" / "upload"
-        size, digest = 0, hashlib.sha256()
+    with drafts(repository) as folder:
+        draft, size, digest = folder / "upload", 0, hashlib.sha256()
         with draft.open("wb") as file:
             for chunk in chunks:
                 before, size = size, size + len(chunk)
@@ -74,6 +72,13 @@ def received(
             file.flush()
             os.fsync(file.fileno())
         yield Upload(repository, draft, size, digest.hexdigest())
+
+
+@contextmanager
+def drafts(repository: Repository) -> Iterator[Path]:
+    """Yield a folder in a quarantine. What a crash leaves goes with the next upload or push."""
+    with open_quarantine(repository.git) as quarantine:
+        yield Path(quarantine.git.environment["GIT_OBJECT_DIRECTORY"]) / "pack"
 
 
 def make_folders(repository: Repository, path: Path) -> list[Path]:

@@ -1,6 +1,7 @@
 """The links to archives and raw files that the API hands out. Pages take no token, so these do.
 
-A link names a token and one path, for a short while, so it ends with that token's access.
+A link names a token and one path, for a short while, so it ends with that token's access. Those
+for git-lfs carry the same in a header, as its token is for the remote's host and not FORGE_URL's.
 """
 
 import re
@@ -20,12 +21,17 @@ from forge.refusals import refuse_path
 
 PARAMETER = "token"
 LIFETIME_SECONDS = 300
+LFS_SCHEME = "RemoteAuth "
+LFS_LIFETIME_SECONDS = 3600  # The last of a batch waits for the others' transfers.
 
 
 def download_link(caller: Caller, path: str) -> str:
     as_read = repercent_broken_unicode(unquote_to_bytes(path)).decode()
-    grant = _signer(as_read).sign(str(caller.token.pk) if caller.token else "")
-    return f"{settings.FORGE_URL}{path}?{PARAMETER}={grant}"
+    return f"{settings.FORGE_URL}{path}?{PARAMETER}={_grant(caller, as_read)}"
+
+
+def lfs_authorization(caller: Caller, path: str) -> str:
+    return LFS_SCHEME + _grant(caller, path)
 
 
 class DownloadLinkMiddleware:
@@ -35,11 +41,10 @@ class DownloadLinkMiddleware:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
-        is_download = re.fullmatch(settings.GIT_POOL_PATHS, request.path)
-        if is_download and interface_at(request.path) is Interface.PAGE and is_link(request):
+        if offered := _offered(request):
+            grant, lifetime = offered
             try:
-                signer = _signer(request.path)
-                token_id = signer.unsign(request.GET[PARAMETER], max_age=LIFETIME_SECONDS)
+                token_id = _signer(request.path).unsign(grant, max_age=lifetime)
             except signing.BadSignature:
                 expired = Forbidden("This link has expired. Ask the API for another.")
                 return refuse_path(request.path, expired)
@@ -49,6 +54,22 @@ class DownloadLinkMiddleware:
 
 def is_link(request: HttpRequest) -> bool:
     return PARAMETER in request.GET
+
+
+def _grant(caller: Caller, path: str) -> str:
+    return _signer(path).sign(str(caller.token.pk) if caller.token else "")
+
+
+def _offered(request: HttpRequest) -> tuple[str, int] | None:
+    """The request's grant, and how long one of its kind lasts."""
+    if not re.fullmatch(settings.GIT_POOL_PATHS, request.path):
+        return None
+    interface, header = interface_at(request.path), request.headers.get("Authorization", "")
+    if interface is Interface.PAGE and is_link(request):
+        return request.GET[PARAMETER], LIFETIME_SECONDS
+    if interface is Interface.GIT and header.startswith(LFS_SCHEME):
+        return header.removeprefix(LFS_SCHEME), LFS_LIFETIME_SECONDS
+    return None
 
 
 def _bearer(token_id: str) -> Caller:

@@ -18,6 +18,8 @@ from forge.storage.room import require_room
 from repos.git import copies, layout, purged
 from repos.git.names import BRANCHES, TAGS, ZERO_ID
 from repos.git.process import OPEN_GATE, gated
+from repos.lfs.carrying import add_rows, files_for_fork
+from repos.lfs.models import LfsObject
 from repos.refs.actions import move_refs
 from repos.refs.models import Via, under
 from repos.refs.queries import default_ref
@@ -63,7 +65,7 @@ def fork_repository(
             copies.move_in(files, fork.git)
             purged.note(fork.git, purged.noted(source))
             fork.size_bytes = layout.size_in_bytes(fork.git)
-            _add(fork, parent, refs, actor)
+            _add(fork, parent, refs, files_for_fork(parent, fork, set(refs.values())), actor)
     fork.refresh_from_db()
     return fork
 
@@ -86,9 +88,12 @@ def _refs(parent: Repository, default_branch_only: bool) -> dict[str, str]:
 
 
 @transaction.atomic
-def _add(fork: Repository, parent: Repository, refs: dict[str, str], actor: User) -> None:
+def _add(
+    fork: Repository, parent: Repository, refs: dict[str, str], lfs: list[LfsObject], actor: User
+) -> None:
     fork.is_private = lock(parent).is_private
     add_repository(fork, actor=actor)
+    add_rows(lfs)
     updates = [Update(name, ZERO_ID, sha) for name, sha in refs.items()]
     move_refs(fork, updates, actor=actor, via=Via.FORK)
     publish(RepositoryForked(parent.pk, actor.pk, fork.pk))

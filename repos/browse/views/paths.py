@@ -50,7 +50,7 @@ def blame(request: HttpRequest, repository: Repository, address: str) -> HttpRes
     if entry.is_folder or entry.is_submodule:
         return redirect(location.url("tree"))
     file = read_file(location, entry)
-    if not (file.blob.is_text and file.blob.text):
+    if file.pointer or not (file.blob.is_text and file.blob.text):
         return redirect(location.url("blob"))
     context = _place(parsed, location, commit, "blame")
     context.update(file=file, stretches=stretches_of(file, commit))

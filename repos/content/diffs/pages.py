@@ -18,6 +18,7 @@ from repos.git import diffs
 from repos.git.diffs import FileChange, Hunk, Side
 from repos.git.names import ZERO_ID
 from repos.git.objects import reading
+from repos.git.pointers import MAX_POINTER_BYTES, parse_pointer
 from repos.repositories.models import Repository
 
 MAX_LINES = 20_000
@@ -60,6 +61,7 @@ class ShownFile:
     table: SafeString | None = None
     unfold_url: str = ""
     is_too_large: bool = False
+    lfs_sizes: tuple[int, ...] = ()  # Of those of its sides that are LFS pointers, the old first.
 
     @property
     def path(self) -> str:
@@ -153,6 +155,7 @@ def _page(repository: Repository, diff: Diff, options: Options) -> DiffPage:
         alone = replace(options, start=0, file=index)
         if hunks := patches.get(index):
             file.table = _table(file, hunks, sources, alone, budget)
+            file.lfs_sizes = _lfs_sizes(file.change, sources)
         elif hunks is None and file.change.lines:
             file.is_too_large = options.file is not None or file.change.lines > MAX_LINES
             file.unfold_url = "" if file.is_too_large else diff.url(alone)
@@ -190,6 +193,12 @@ def _sources(repository: Repository, changes: list[FileChange]) -> dict[str, str
             if (size := reader.size(blob_id)) <= min(room, highlighting.MAX_HIGHLIGHTED_BYTES):
                 sources[blob_id], room = text.decode_as_git(reader.read(blob_id)), room - size
     return sources
+
+
+def _lfs_sizes(change: FileChange, sources: dict[str, str | None]) -> tuple[int, ...]:
+    texts = (sources.get(side.id) or "" for side in (change.old, change.new))
+    pointers = (parse_pointer(each.encode()) for each in texts if len(each) <= MAX_POINTER_BYTES)
+    return tuple(pointer.size for pointer in pointers if pointer)
 
 
 def _table(

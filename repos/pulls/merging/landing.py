@@ -15,13 +15,14 @@ from repos.git.writing import turn_to_commit
 from repos.issues.actions import count_open
 from repos.issues.changes import announce, touch
 from repos.issues.models import Reason, State
+from repos.lfs.carrying import carry_objects
 from repos.pulls import requirements
 from repos.pulls.changes import lock
 from repos.pulls.merging.checks import check
 from repos.pulls.merging.messages import usual_message, usual_title
 from repos.pulls.merging.states import Blocked, move
 from repos.pulls.models import AutoMerge, Merge, MergeState, Method, PullRequest
-from repos.pulls.queries import live_head, tip_of
+from repos.pulls.queries import head_home, live_head, tip_of
 from repos.pulls.readiness import Readiness, comparison_of, readiness_of
 from repos.pulls.versions import count_bytes
 from repos.refs.actions import move_refs
@@ -52,6 +53,8 @@ def land(merge: Merge) -> None:
         if not readiness.comparison.ahead:
             return move(merge, MergeState.VALIDATING)
         check(merge, readiness)
+        if home := head_home(pull):  # It may have got some only since the last push.
+            carry_objects(home, repository, merge.head_sha, beyond=[readiness.base])
         with workshop(repository.git) as shop:
             commit = _build(shop, merge, readiness)
             size = shop.keep(commit, beyond=[readiness.base, merge.head_sha])

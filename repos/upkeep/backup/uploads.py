@@ -5,11 +5,12 @@ from typing import Any
 
 from repos.issues.models import Attachment
 from repos.lfs.models import LfsObject
+from repos.releases.models import ASSET_FOLDER, Asset
 
-Upload = Attachment | LfsObject
+Upload = Attachment | LfsObject | Asset
 
 # For each folder, the model whose rows have a `repository`, and a `path` and a `size` for a file.
-MODELS: dict[str, type[Upload]] = {"attachments": Attachment, "lfs": LfsObject}
+MODELS: dict[str, type[Upload]] = {"attachments": Attachment, "lfs": LfsObject, ASSET_FOLDER: Asset}
 
 
 def upload_rows(**filters: Any) -> Iterator[tuple[str, Upload]]:

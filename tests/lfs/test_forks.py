@@ -1,0 +1,94 @@
+import errno
+import os
+
+import pytest
+
+from repos.lfs import carrying
+from repos.pulls import actions
+from repos.repositories.deletion import delete_repository, start_purge
+from repos.upkeep.forks import fork_repository
+from tests.support.checks import quarantines
+from tests.support.lfs import ATTRIBUTES, batch, held, named, pointer, upload, with_lfs
+from tests.support.programs import wait_until
+from tests.support.pulls import merge, settled
+
+
+def push(person, repository, clone, **files):
+    for content in files.values():
+        upload(person, repository, content)
+    return clone.push_commit({f"large/{name}": pointer(each) for name, each in files.items()})
+
+
+def offer(person, repository, fork):
+    ends = {"base": "main", "head": "main", "home": fork}
+    return actions.open_pull(repository, actor=person.user, title="Offer", **ends)
+
+
+def test_a_fork_gets_only_the_objects_that_its_refs_reach(
+    work, owner, teammate, repository, monkeypatch
+):
+    with monkeypatch.context() as patch:
+        patch.delattr(carrying, "pointers_reached")  # Without LFS, nothing is looked for.
+        fork_repository(repository, owner.user, "plain", actor=owner.user)
+    for content in (b"old", b"new", b"secret"):
+        push(owner, repository, work, a=content)
+    work.git("push", "origin", "+HEAD~:main")
+
+    fork = fork_repository(repository, teammate.user, actor=teammate.user)
+    assert held(teammate, fork, b"old", b"new", b"secret") == [b"old", b"new"]
+    assert {each.path.stat().st_nlink for each in fork.lfs_objects.all()} == {2}
+    [asked] = batch(teammate.http, fork, "upload", named(b"secret")).json()["objects"]
+    assert "upload" in asked["actions"]  # The teammate has no role in the parent.
+
+    def refuse(*paths):
+        raise OSError(errno.EMLINK, "Too many links")
+
+    monkeypatch.setattr(os, "link", refuse)
+    copy = fork_repository(repository, owner.user, "copy", actor=owner.user)
+    assert held(owner, copy, b"old", b"new", b"secret") == [b"old", b"new"]
+    assert quarantines(copy) == []
+
+
+@pytest.mark.needs("git-lfs")
+def test_a_pull_request_brings_its_objects_and_outlives_its_fork(work, owner, teammate, repository):
+    work.push_commit(ATTRIBUTES)
+    repository.collaborators.create(user=teammate.user, role=10)
+    fork = fork_repository(repository, teammate.user, actor=teammate.user)
+    theirs = with_lfs(teammate.clone(fork))
+    theirs.push_commit({"large/a": b"first"})
+    upload(teammate, fork, b"unoffered")
+    pull = offer(teammate, repository, fork)
+
+    # A merge of the parent's branch brings only its newest version into the clone.
+    for content in (b"passed", b"newest"):
+        push(owner, repository, work, b=content)
+    theirs.git("remote", "add", "upstream", teammate.url(repository))
+    theirs.git("pull", "--no-rebase", "--no-edit", "upstream", "main", GIT_LFS_SKIP_SMUDGE="1")
+    theirs.git("lfs", "pull", "upstream")
+    theirs.push_commit({"large/a": b"second"})
+    assert held(teammate, fork, b"passed", b"newest") == [b"passed", b"newest"]
+    pull = settled(pull)
+
+    delete_repository(fork, actor=teammate.user)
+    start_purge(fork, actor=None)
+    with_lfs(work).git("fetch", "origin", pull.ref_name)
+    work.git("switch", "--detach", "FETCH_HEAD")
+    assert (work.path / "large/a").read_bytes() == b"second"
+    wait_until(lambda: not fork.git.path.exists(), "the purge")
+    assert merge(owner, pull).status_code == 200
+    assert held(owner, repository, b"first", b"second", b"unoffered") == [b"first", b"second"]
+
+
+def test_a_merge_takes_what_was_uploaded_late_or_does_not_land(work, owner, teammate, repository):
+    fork = fork_repository(repository, teammate.user, actor=teammate.user)
+    teammate.clone(fork).push_commit({"late": pointer(b"late"), "never": pointer(b"never")})
+    pull = offer(teammate, repository, fork)
+    upload(teammate, fork, b"late")
+    (obstacle := repository.git.path / "forge/lfs").touch()
+
+    merge(owner, pull)
+    assert (pull.merges.get().failed_step, pull.merges.get().has_landed) == ("MERGING", False)
+    assert repository.refs.get(name="refs/heads/main").sha == work.head
+    obstacle.unlink()
+    wait_until(lambda: pull.merges.get().has_landed, "the merge to be tried again")
+    assert held(owner, repository, b"late", b"never") == [b"late"]
