@@ -15,10 +15,12 @@ PAGES = (
 )
 OTHER_TRANSPORTS = (
     re.compile(r"(?i)(?:ssh|git|git\+ssh)://(?P<host>[\w.-]+)(?::\d*)?/(?P<path>.*)"),
-    re.compile(r"(?P<host>[\w.-]+):(?!//|\d+(?:/|$))/?(?P<path>[\w~].*)"),  # As scp writes it.
+    re.compile(r"(?!https?:)(?P<host>[\w.-]+):(?!//|\d+(?:/|$))/?(?P<path>[\w~].*)"),  # As for scp.
 )
 # To the last @ that a host follows, as a pasted password may hold anything, even a slash.
-USER_PART = re.compile(r"(?s)\A(\s*(?:git clone\s+)?(?:[\w+]+://)?+)((?:[^/]*|[^/:]*:(?!\d+/).*)@)")
+USER_PART = re.compile(
+    r"(?s)\A((?>\s*(?:git clone\s+)?(?:[\w+]+://)?))((?:[^/]*|[^/:]*:(?!\d+/).*)@)"
+)
 
 
 def without_credentials(text: str) -> str:

@@ -9,6 +9,7 @@ from forge.outbound import basic
 from forge.sealing import seal, unseal
 
 MAX_LENGTH = 4000
+MIN_TOKEN_LENGTH = 20
 ANY_USER = "x-access-token"  # Hosts that know a caller by the token still want some name.
 
 
@@ -38,8 +39,8 @@ class Credentials:
 
     @property
     def secret(self) -> str:
-        """A URL may hold a token in the place of the user name."""
-        return self.token or self.username
+        """A URL may hold a token in the place of the user name. A short one is only a name."""
+        return self.token or (self.username if len(self.username) >= MIN_TOKEN_LENGTH else "")
 
     @property
     def headers(self) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from forge.storage.room import has_room
-from repos.imports import history
+from repos.imports import history, large_files
 from repos.imports.models import Kind
 from repos.imports.steps import Run, Step
 from repos.upkeep.housekeeping import housekeep_if_due
@@ -18,5 +18,5 @@ def _housekeep(run: Run) -> Iterator[None]:
 HOUSEKEEPING = Step("housekeeping", "Housekeeping", _housekeep)
 
 PLANS: dict[str, Sequence[Step]] = {
-    Kind.GIT: (history.STEP, HOUSEKEEPING),
+    Kind.GIT: (history.STEP, large_files.STEP, HOUSEKEEPING),
 }

@@ -90,7 +90,7 @@ def _work(run: Run) -> bool:
 def _finish(run: Run) -> None:
     job = run.job
     with run.checkpoint() as repository:
-        job.activity, job.done, job.total = "", 0, 0
+        job.activity, job.done, job.total, job.failures = "", 0, 0, 0
         repository.is_importing = False
         repository.save(update_fields=["is_importing"])
         publish(RepositoryCreated(repository.pk, run.actor.pk))

@@ -11,6 +11,7 @@ from yarl import URL
 
 from forge import __version__, outbound
 from repos.git import remotes
+from repos.git.names import MAX_NAME_BYTES
 from repos.git.pktline import ProtocolError
 from repos.git.quarantine import UPLOAD_DEADLINE_SECONDS
 from repos.imports.models import Cause
@@ -124,7 +125,7 @@ def _list(run: Run, url: str, is_wanted: Callable[[str], bool]) -> Source:
         limit = settings.FORGE_MAX_PUSH_REFS
         for name, sha in source.advertisement.refs(remotes.reader(answer.chunks)):
             if is_wanted(name):
-                source.refs[name] = sha
+                source.refs[name[: MAX_NAME_BYTES + 1]] = sha  # Still too long, if it was.
             else:
                 source.others.add("/".join(name.split("/")[:2])[:100])
             if max(len(source.refs), len(source.others)) > limit:

@@ -82,7 +82,8 @@ class Run:
             yield repository
             if job.cursor | cursor != job.cursor:
                 job.cursor, job.failures = job.cursor | cursor, 0
-            job.cause = job.error = ""
+            if not job.failures:
+                job.cause = job.error = ""
             self.store("step", "cursor", "learnt", "notes", "failures", "cause", "error")
             self.store("activity", "done", "total")
         self.repository.refresh_from_db()
