@@ -16,6 +16,9 @@ usage: forge COMMAND [--help]
   user create NAME      make an account: --email E --password P [--admin]
   user unlock NAME      let a locked-out person back in, and print a link to set a password
   token create NAME     print a new token for that account
+  import URL OWNER/REPO copy a repository from another git host
+  import-organization URL OWNER
+                        copy all the repositories of an organisation on GitHub
   backup DEST           copy the running site into a directory
   restore SOURCE        fill an empty site from a backup
   doctor [--repair]     check the repositories, the outbox, the disk and the settings

@@ -1,3 +1,10 @@
-from django.urls import URLPattern
+from django.urls import URLPattern, path
 
-routes: list[URLPattern] = []
+from api import imports
+from repos.repositories.urls import REPOSITORY
+
+routes: list[URLPattern] = [
+    path("user/imports", imports.OwnImports.as_view()),
+    path("orgs/<login:owner>/imports", imports.OrganizationImports.as_view()),
+    path(f"repos/{REPOSITORY}/import", imports.OneImport.as_view()),
+]

@@ -1,3 +1,13 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from repos.imports import views
+from repos.repositories.urls import REPOSITORY
+
+urlpatterns = [
+    path("new/import", views.new, name="new_import"),
+    path(REPOSITORY, views.home),
+    path(f"{REPOSITORY}/", views.home),
+    path(f"{REPOSITORY}/import", views.progress),
+    path(f"{REPOSITORY}/import/retry", views.retry),
+    path(f"{REPOSITORY}/import/abandon", views.abandon),
+]

@@ -121,6 +121,11 @@ def administered_by(user: User) -> QuerySet[Repository]:
     return _existing().filter(_given(user, Role.ADMIN))
 
 
+def importing_for(user: User) -> QuerySet[Repository]:
+    """Those that the user would administer, were their imports finished."""
+    return _undeleted().filter(_given(user, Role.ADMIN), is_importing=True)
+
+
 def owners_open_to(user: User) -> QuerySet[Owner]:
     """The namespaces in which a user may make a repository."""
     return Owner.objects.filter(Q(pk=user.pk) | Q(pk__in=owned_organizations(user).values("pk")))

@@ -78,6 +78,8 @@ class RepositoryAdmin(ActionAdmin[Repository]):
             return "Being purged"
         if repository.deleted_at:
             return f"Deleted, kept until {repository.restorable_until:%Y-%m-%d}"
+        if repository.is_importing:
+            return "Being imported"
         return "Archived" if repository.archived_at else "Active"
 
     def directory(self, repository: Repository) -> str:

@@ -56,6 +56,8 @@ def _recent_moves(repositories: QuerySet[Repository]) -> list[dict[str, object]]
 def _told(entry: RefLogEntry, refs: int) -> dict[str, object]:
     if entry.via == Via.FORK:
         return {"entry": entry, "verb": "made the fork"}
+    if entry.via == Via.IMPORT:
+        return {"entry": entry, "verb": "imported"}
     if entry.via == Via.MERGE:
         verb = "merged a pull request into"
     elif entry.old_sha == ZERO_ID:

@@ -1,0 +1,28 @@
+from django.contrib import admin, messages
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from forge.accounts.callers import caller_of
+from forge.admin_site import ReadOnlyAdmin
+from forge.errors import Refusal
+from repos.imports.actions import abandon_import
+from repos.imports.models import Import
+
+
+@admin.register(Import)
+class ImportAdmin(ReadOnlyAdmin[Import]):
+    list_display = ["repository", "url", "creator", "state", "step", "cause", "updated_at"]
+    list_filter = ["state", "kind", "cause"]
+    list_select_related = ["repository__owner", "creator"]
+    search_fields = ["url", "repository__name", "repository__owner__login", "creator__login"]
+    exclude = ["sealed_credentials"]
+    actions = ["abandon"]
+
+    @admin.action(description="Abandon, and purge what has come so far")
+    def abandon(self, request: HttpRequest, chosen: QuerySet[Import]) -> None:
+        for job in chosen:
+            try:
+                abandon_import(job, actor=caller_of(request).require())
+                self.message_user(request, f"{job.repository} is abandoned.")
+            except Refusal as error:
+                self.message_user(request, f"{job.repository}: {error.message}", messages.ERROR)

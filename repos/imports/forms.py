@@ -1,0 +1,68 @@
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from forge.forms import Form
+from repos.imports.addresses import without_credentials
+from repos.imports.models import Kind
+from repos.repositories.forms import RepositoryForm
+
+PLAIN = {"autocapitalize": "off", "autocomplete": "off"}
+
+
+class CredentialsForm(Form):
+    token = forms.CharField(
+        label="Token or password",
+        required=False,
+        # Or a browser would fill in this site's own password, and send it to the source.
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        help_text="For a private source. It is kept encrypted, and erased when the import ends.",
+    )
+    username = forms.CharField(
+        label="User name at the source",
+        required=False,
+        widget=forms.TextInput(PLAIN),
+        help_text="Most hosts need none with a token.",
+    )
+
+
+class ImportForm(CredentialsForm, RepositoryForm):
+    url = forms.CharField(
+        label="Source URL",
+        widget=forms.TextInput(
+            {**PLAIN, "autofocus": True, "placeholder": "https://github.com/OWNER/REPO"}
+        ),
+    )
+    kind = forms.ChoiceField(
+        label="What to bring",
+        initial=Kind.GIT,
+        choices=[
+            (Kind.GIT, "Branches, tags and LFS objects, from any git host"),
+            (Kind.GITHUB, "Also issues, pull requests and releases, from GitHub or a Forge"),
+        ],
+        widget=forms.RadioSelect,
+    )
+    name = forms.CharField(
+        required=False, widget=forms.TextInput(PLAIN), help_text="By default, the source's."
+    )
+    users = forms.CharField(
+        label="Authors",
+        required=False,
+        widget=forms.Textarea({"rows": 2, "class": "code", "placeholder": "octocat,root"}),
+        help_text="For issues and pull requests: on each line a name at the source, and its "
+        "account here. Other authors keep their names.",
+    )
+    field_order = [
+        *("url", "kind", "token", "username", "owner", "name", "description", "is_private"),
+        "users",
+    ]
+
+    def forget_credentials(self) -> None:
+        """Call this on a form that was refused, as it is about to be shown again."""
+        data: Any = self.data.copy() if isinstance(self.data, QueryDict) else dict(self.data)
+        typed = data.get("url", "")
+        data["url"] = without_credentials(typed)
+        if data.get("token") or typed.count("@") > data["url"].count("@") and "://" in typed:
+            self.add_error("token", "Give the credentials again, as no page ever shows them.")
+        self.data = data

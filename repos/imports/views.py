@@ -1,0 +1,75 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from forge.accounts.callers import caller_of
+from forge.errors import Conflict
+from forge.forms import errors_on
+from forge.paging import page_of
+from repos.browse.views import paths
+from repos.imports.actions import abandon_import, retry_import, start_import
+from repos.imports.forms import CredentialsForm, ImportForm
+from repos.imports.github.user_files import read_users
+from repos.imports.github.users import check_users
+from repos.imports.models import Import
+from repos.imports.queries import import_for, stages_of, unfinished_imports
+from repos.repositories.access import StillImporting, owners_open_to
+
+
+def new(request: HttpRequest) -> HttpResponse:
+    user = caller_of(request).require()
+    initial = {"owner": request.GET.get("owner", user.pk)}
+    form = ImportForm(request.POST or None, owners=owners_open_to(user), initial=initial)
+    if form.is_valid():
+        values = dict(form.cleaned_data)
+        mapping = values.pop("users").encode()
+        try:
+            with errors_on(form):
+                users = check_users(read_users(mapping), actor=user) if mapping else {}
+                job = start_import(**values, options={"users": users}, actor=user)
+                return redirect(job.repository)
+        except Conflict as error:
+            form.add_error(None, error.message)
+    if form.is_bound:
+        form.forget_credentials()
+    context = {"form": form, "page": page_of(request, unfinished_imports(user))}
+    return render(request, "imports/new.html", context)
+
+
+def home(request: HttpRequest, owner: str, name: str) -> HttpResponseBase:
+    """Until its import has finished, a repository's address shows how that is going."""
+    try:
+        return paths.home(request, owner, name)
+    except StillImporting:
+        return progress(request, owner, name)
+
+
+@require_safe
+def progress(request: HttpRequest, owner: str, name: str) -> HttpResponse:
+    return _show(request, import_for(caller_of(request), owner, name), CredentialsForm())
+
+
+@require_POST
+def retry(request: HttpRequest, owner: str, name: str) -> HttpResponse:
+    caller = caller_of(request)
+    job, form = import_for(caller, owner, name), CredentialsForm(request.POST)
+    if form.is_valid():
+        with errors_on(form):
+            retry_import(job, **form.cleaned_data, actor=caller.require())
+            return redirect(job)
+    return _show(request, job, form)
+
+
+@require_POST
+def abandon(request: HttpRequest, owner: str, name: str) -> HttpResponse:
+    caller = caller_of(request)
+    job = import_for(caller, owner, name)
+    abandon_import(job, actor=caller.require())
+    messages.success(request, f"The import of {job.repository} is abandoned, and its name is free.")
+    return redirect("new_import")
+
+
+def _show(request: HttpRequest, job: Import, form: CredentialsForm) -> HttpResponse:
+    context = {"job": job, "stages": stages_of(job), "form": form}
+    return render(request, "imports/progress.html", context)
