@@ -1,0 +1,122 @@
+"""Sources for the GitHub importer, on loopback: a small GitHub, and a relay to another Forge."""
+
+import json
+import threading
+import time
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import httpx
+from yarl import URL
+
+from tests.support.clones import run_git
+
+PER_PAGE = 2
+
+
+class Source:
+    """`answer` takes a URL, headers and a body, and returns a status, headers and a body."""
+
+    def __init__(self):
+        self.calls = []
+        source = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_GET(self):
+                body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                source.calls.append((url := URL(self.path), self.headers, time.time()))
+                status, headers, content = source.answer(url, self.headers, body)
+                if not isinstance(content, bytes):
+                    content = json.dumps(content).encode()
+                with suppress(ConnectionError):
+                    self.send_response(status)
+                    for name, value in {**headers, "Content-Length": len(content)}.items():
+                        self.send_header(name, str(value))
+                    self.end_headers()
+                    self.wfile.write(content)
+
+            do_POST = do_GET
+
+            def log_message(self, *args):
+                pass
+
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *error):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def times_of(self, ending):
+        return [moment for url, _, moment in self.calls if url.path.endswith(ending)]
+
+
+class Relay(Source):
+    """Makes a Forge's pages small, and holds the first call that `holds` picks until told."""
+
+    def __init__(self, target, holds):
+        super().__init__()
+        self.target, self.holds = target, holds
+        self.is_holding, self.go_on = threading.Event(), threading.Event()
+
+    def answer(self, url, headers, body):
+        if self.holds(url) and not self.is_holding.is_set():
+            self.is_holding.set()
+            self.go_on.wait(60)
+        if "per_page" in url.query:
+            url = url.update_query(per_page=PER_PAGE)
+        sent = {name: value for name, value in headers.items() if name.lower() != "host"}
+        with httpx.Client(trust_env=False, verify=False, timeout=60) as client:
+            method = "POST" if body else "GET"
+            got = client.request(method, self.target + str(url), headers=sent, content=body)
+        kept = {name: got.headers[name] for name in ("Link", "Content-Type") if name in got.headers}
+        return got.status_code, kept, got.content
+
+
+class GitHub(Source):
+    """Every repository has the git data of one clone. `api` holds what each path answers.
+
+    `once` holds answers that come before those, by path and page.
+    """
+
+    def __init__(self, clone, links_lead_to):
+        super().__init__()
+        self.clone, self.links_lead_to = clone, links_lead_to
+        self.api, self.once = {}, {}
+
+    def answer(self, url, headers, body):
+        if not url.path.startswith("/api/v3/"):
+            return self._git(url, body)
+        path, page = url.path.removeprefix("/api/v3/"), int(url.query.get("page", 1))
+        if queued := self.once.get((path, page)):
+            early = queued.pop(0)
+            return early() if callable(early) else early
+        found = self.api.get(path, [] if "per_page" in url.query else None)
+        if found is None:
+            return 404, {}, {"message": "Not Found"}
+        if not isinstance(found, list):
+            return found if isinstance(found, tuple) else (200, {}, found)
+        found = [row for row in found if row.get("created_at", "") >= url.query.get("since", "")]
+        following = f"{self.links_lead_to}{url.update_query(page=page + 1)}"
+        links = {"Link": f'<{following}>; rel="next"'} if len(found) > page * PER_PAGE else {}
+        return 200, links, found[(page - 1) * PER_PAGE : page * PER_PAGE]
+
+    def _git(self, url, body):
+        command = ("upload-pack", "--stateless-rpc", self.clone.path)
+        if url.path.endswith("/info/refs"):
+            refs = run_git(*command, "--advertise-refs").stdout
+            kind = {"Content-Type": "application/x-git-upload-pack-advertisement"}
+            return 200, kind, b"001e# service=git-upload-pack\n0000" + refs
+        kind = {"Content-Type": "application/x-git-upload-pack-result"}
+        return 200, kind, run_git(*command, stdin=body).stdout
+
+
+class Store(Source):
+    """Another host, such as the one to which GitHub sends a download."""
+
+    def answer(self, url, headers, body):
+        return 200, {}, b"the asset"
