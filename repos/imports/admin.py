@@ -6,7 +6,7 @@ from forge.accounts.callers import caller_of
 from forge.admin_site import ReadOnlyAdmin
 from forge.errors import Refusal
 from repos.imports.actions import abandon_import
-from repos.imports.models import Import
+from repos.imports.models import Import, SourceRow
 
 
 @admin.register(Import)
@@ -26,3 +26,11 @@ class ImportAdmin(ReadOnlyAdmin[Import]):
                 self.message_user(request, f"{job.repository} is abandoned.")
             except Refusal as error:
                 self.message_user(request, f"{job.repository}: {error.message}", messages.ERROR)
+
+
+@admin.register(SourceRow)
+class SourceRowAdmin(ReadOnlyAdmin[SourceRow]):
+    list_display = ["__str__", "job", "local_id"]
+    list_filter = ["kind"]
+    list_select_related = ["job__repository__owner"]
+    search_fields = ["job__repository__name", "job__repository__owner__login"]
