@@ -1,6 +1,7 @@
 import hashlib
 import hmac
 import json
+import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,6 +10,7 @@ import pytest
 from repos.git.layout import UPLOAD_FOLDERS
 from repos.upkeep.backup.uploads import MODELS
 from tests.support.backups import LOGIN, attach, checksums, sign_in
+from tests.support.lfs import address, pointer
 from tests.support.pages import words
 from tests.support.programs import wait_until
 from tests.support.receiver import SECRET, Receiver
@@ -163,6 +165,13 @@ def test_a_busy_site_moves_from_sqlite_to_postgresql_and_back(
     api, issue = f"/repos/{work.name}", f"/{work.name}/issues/1"
     site.post(f"{api}/issues", title="First")
     kept, dropped = (attach(pages, issue, content) for content in (b"kept", b"dropped"))
+    large = random.Random(1).randbytes(200_000)
+    stored = address(work.name, large)
+    site.api.put(f"{site.url}{stored}/{len(large)}", content=large).raise_for_status()
+    work.push_commit({"large.bin": pointer(large)})
+    uploads = site.post(f"{api}/releases", tag_name="v1")["upload_url"].partition("{")[0]
+    sent = site.api.post(uploads, params={"name": "built.bin"}, content=large[::-1])
+    asset = sent.raise_for_status().json()["browser_download_url"].removeprefix(site.url)
     receiver.hang()
     config = {"url": receiver.url, "secret": SECRET, "content_type": "json"}
     hook = site.post(f"{api}/hooks", config=config, events=["fork"])
@@ -205,6 +214,9 @@ def test_a_busy_site_moves_from_sqlite_to_postgresql_and_back(
     grown.run("doctor")
     pages = assert_holds_the_released_site(grown)
     assert (pages.get(kept).content, pages.get(dropped).status_code) == (b"kept", 404)
+    assert grown.api.get(grown.url + stored).content == large
+    assert pages.get(f"/{work.name}/raw/main/large.bin").content == large
+    assert pages.get(asset, follow_redirects=True).content == large[::-1]
     assert grown.get(f"{api}/issues/{number}")["title"] == "More"
     receiver.wait_for("ping")
     ping = receiver.accepted("ping")[0]
@@ -241,6 +253,8 @@ def test_a_busy_site_moves_from_sqlite_to_postgresql_and_back(
         > max(site.sql("SELECT cache_epoch FROM repositories_repository"))[0]
     )
     small.serve()
-    assert_holds_the_released_site(small)
+    pages = assert_holds_the_released_site(small)
+    assert small.api.get(small.url + stored).content == large
+    assert pages.get(asset, follow_redirects=True).content == large[::-1]
     assert found(small, "issues", "PostgreSQL") == 1
     assert small.post("/user/repos", name="later")["id"] > 501

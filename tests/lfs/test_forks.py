@@ -5,8 +5,10 @@ import pytest
 
 from repos.lfs import carrying
 from repos.pulls import actions
+from repos.pulls.merging.requests import request_merge
 from repos.repositories.deletion import delete_repository, start_purge
 from repos.upkeep.forks import fork_repository
+from repos.upkeep.purging import purge_due
 from tests.support.checks import quarantines
 from tests.support.lfs import ATTRIBUTES, batch, held, named, pointer, upload, with_lfs
 from tests.support.programs import wait_until
@@ -70,11 +72,11 @@ def test_a_pull_request_brings_its_objects_and_outlives_its_fork(work, owner, te
     pull = settled(pull)
 
     delete_repository(fork, actor=teammate.user)
-    start_purge(fork, actor=None)
+    start_purge(fork, actor=teammate.user)
     with_lfs(work).git("fetch", "origin", pull.ref_name)
     work.git("switch", "--detach", "FETCH_HEAD")
     assert (work.path / "large/a").read_bytes() == b"second"
-    wait_until(lambda: not fork.git.path.exists(), "the purge")
+    wait_until(lambda: list(purge_due()) is not None and not fork.git.path.exists(), "the purge")
     assert merge(owner, pull).status_code == 200
     assert held(owner, repository, b"first", b"second", b"unoffered") == [b"first", b"second"]
 
@@ -86,8 +88,8 @@ def test_a_merge_takes_what_was_uploaded_late_or_does_not_land(work, owner, team
     upload(teammate, fork, b"late")
     (obstacle := repository.git.path / "forge/lfs").touch()
 
-    merge(owner, pull)
-    assert (pull.merges.get().failed_step, pull.merges.get().has_landed) == ("MERGING", False)
+    request_merge(pull, actor=owner.user)
+    wait_until(lambda: pull.merges.get().failed_step == "MERGING", "the merge to fail")
     assert repository.refs.get(name="refs/heads/main").sha == work.head
     obstacle.unlink()
     wait_until(lambda: pull.merges.get().has_landed, "the merge to be tried again")
