@@ -99,7 +99,8 @@ def site(tmp_path_factory):
     """A running site on SQLite. It begins as the released backup, which so restores for ever."""
     made = Site(tmp_path_factory.mktemp("site"))
     with tarfile.open(RELEASED) as archive:
-        archive.extractall(made.home / "released", filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # From Python 3.11.4.
+        archive.extractall(made.home / "released")
     made.run("restore", made.home / "released")
     made.serve()
     yield made
