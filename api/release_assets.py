@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.http import HttpResponseBase
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -10,12 +11,11 @@ from api.representations.releases import asset_body
 from forge.admission.lanes import admit, claimant_of
 from forge.bodies import streamed_body
 from repos.releases.assets import delete_asset, edit_asset, upload_asset
-from repos.releases.files import Incoming
+from repos.releases.files import BYTES, Incoming, send_asset
 from repos.releases.models import Asset
 from repos.releases.queries import asset_by_id, release_by_id
 from repos.repositories.access import repository_for
 from repos.repositories.models import Role
-from repos.smart_http.download_links import download_link
 
 
 class AssetChanges(serializers.Serializer[Any]):
@@ -54,11 +54,12 @@ class AssetUpload(Endpoint):
 
 
 class OneAsset(Endpoint):
-    def get(self, request: Request, owner: str, name: str, asset_id: int) -> Response:
+    """The git pool serves what has no body. PyGithub would follow no redirect to a page's path."""
+
+    def get(self, request: Request, owner: str, name: str, asset_id: int) -> HttpResponseBase:
         asset = self._asset(owner, name, asset_id, Role.READ)
-        if "application/octet-stream" in request.headers.get("Accept", ""):
-            link = download_link(self.caller, asset.get_absolute_url())
-            return Response(status=302, headers={"Location": link})
+        if BYTES in request.headers.get("Accept", ""):
+            return send_asset(request._request, asset)
         return Response(asset_body(asset))
 
     def patch(self, request: Request, owner: str, name: str, asset_id: int) -> Response:

@@ -241,6 +241,7 @@ UPLOAD_PATHS = r"/api/uploads/[\s\S]*"
 GIT_POOL_PATHS = (
     rf"{GIT_CLIENT_PATHS}|{UPLOAD_PATHS}|/attachments/.*"
     r"|/(?!api/)[^/]+/[^/]+/(raw|archive|releases/(latest/)?download)/[\s\S]*"
+    r"|/api/v3/repos/[^/]+/[^/]+/releases/assets/[0-9]+"
 )
 # Paths whose body may carry a file.
 FILE_BODY_PATHS = (

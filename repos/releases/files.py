@@ -10,6 +10,7 @@ from pathlib import Path
 from django.conf import settings
 from django.db import transaction
 from django.http import HttpRequest, HttpResponseBase
+from django.utils.cache import get_conditional_response
 from django.utils.http import content_disposition_header
 
 from forge.accounts.models import User
@@ -72,6 +73,8 @@ def send_asset(request: HttpRequest, asset: Asset) -> HttpResponseBase:
     # The gateway sends a request with a body to the web pool, where it would hold a slot.
     if "Transfer-Encoding" in request.headers or int(request.headers.get("Content-Length") or 0):
         raise Refusal("A request for a download has no body.")
+    if unchanged := get_conditional_response(request, f'"{asset.sha256}"'):
+        return unchanged
     headers = {
         "Content-Type": BYTES,
         "Content-Disposition": content_disposition_header(True, asset.name) or "",

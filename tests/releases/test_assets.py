@@ -53,11 +53,13 @@ def test_a_download_is_inert_counted_and_only_for_readers(
     asset = upload(owner, made, "ü 100%.html", iter([page]), {"Content-Type": "text/html"}).json()
     direct = asset["browser_download_url"]
     latest = f"/{repository}/releases/latest/download/{direct.rpartition('/')[2]}"
-    link = owner.api.get(asset["url"], headers=BYTES).headers["Location"]
+    by_api = owner.api.get(asset["url"], headers=BYTES)
 
+    known = {"If-None-Match": by_api.headers["ETag"]}
+    assert owner.pages.get(direct, headers=known).status_code == 304
     assert owner.pages.head(direct).headers["Content-Length"] == str(len(page))
     assert owner.pages.get(direct, headers={"Range": "bytes=1-6"}).content == b"script"
-    for answer in (owner.pages.get(direct), owner.pages.get(latest), anonymous.get(link)):
+    for answer in (owner.pages.get(direct), owner.pages.get(latest), by_api):
         assert (answer.content, answer.headers["Content-Type"]) == (page, BYTES["Accept"])
         assert answer.headers["Content-Disposition"].startswith("attachment")
         assert "sandbox" in answer.headers["Content-Security-Policy"]

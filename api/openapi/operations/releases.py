@@ -35,8 +35,9 @@ OPERATIONS = [
     get(
         release_assets.OneAsset,
         "Get or download an asset",
-        {200: ReleaseAsset, 302: None},
-        notes="Accept `application/octet-stream` to be sent on to the file.",
+        ReleaseAsset,
+        media={"application/octet-stream": bytes},
+        notes="Accept `application/octet-stream` to get the file, or the `Range` of it.",
     ),
     patch(
         release_assets.OneAsset,
