@@ -15,6 +15,12 @@ from tests.support.pulls import merge, open_pull, settled
 from tests.support.reviews import at, comment, lines, on_line, review
 from tests.support.server import forge
 
+# This spares the test the 15 seconds for which a dead worker keeps its line.
+END_LEASES = """
+from django.utils import timezone
+from forge.outbox.models import Line
+Line.objects.exclude(due_at=None).update(due_at=timezone.now())
+"""
 DATES = ("created_at", "updated_at")
 SAME = {
     "issues": ("number", "title", "body", "state", "state_reason", "comments", "closed_at", *DATES),
@@ -83,7 +89,8 @@ def test_an_import_that_is_killed_midway_resumes_and_brings_everything_once(
 
     def get(path, **options):
         headers = {"Authorization": f"token {token}", **options.pop("headers", {})}
-        return site.http.get(f"/api/v3/repos/mover/project{path}", headers=headers, **options)
+        url = f"/api/v3/repos/mover/project{path}"
+        return site.http.get(url, headers=headers, follow_redirects=True, **options)
 
     with Relay(server.url, is_second_page_of_comments) as relay, ThreadPoolExecutor() as pool:
         arguments = ("import-organization", f"{relay.url}/{owner.login}", "mover", "--users", users)
@@ -92,6 +99,7 @@ def test_an_import_that_is_killed_midway_resumes_and_brings_everything_once(
         assert get("/issues").status_code == 409
         site.kill()
         relay.go_on.set()
+        assert forge("shell", "-c", END_LEASES, **migrated_site).returncode == 0
         site = serve_new_site()
         assert "project: imported\nImported: 1 of 1." in command.result().stdout
     assert len(relay.times_of("/labels")) == 1

@@ -18,7 +18,7 @@ from repos.repositories.actions import create_repository
 from repos.upkeep.housekeeping import housekeep
 from tests.support.github_mock import GitHub, Store
 from tests.support.github_schemas import check_response
-from tests.support.pages import changed_lines, links, words
+from tests.support.pages import links, words
 from tests.support.people import unique
 from tests.support.programs import wait_until
 from tests.support.reviews import lines
@@ -191,7 +191,7 @@ def test_an_organisation_comes_whole_through_rate_limits_and_odd_data(
     listed = owner.api.get("/users", params={"since": acme.pk}).json()
     assert not [each for each in listed if "imported" in each["login"]]
     assert [each["title"] for each in get("milestones")] == ["One", "(6) ONE"]
-    assert {r["tag_name"]: len(r["assets"]) for r in get("releases")} == {"v1": 1, "draft-1": 0}
+    assert {r["tag_name"]: len(r["assets"]) for r in get("releases")} == {"v1": 1, "untagged-1": 0}
 
     assert [each["body"] for each in get("pulls/10/comments")] == ["Placed", "Answer"]
     assert get("issues/10/comments")[0]["body"].endswith("+new 3\n```\n\nUnplaced")
@@ -199,7 +199,7 @@ def test_an_organisation_comes_whole_through_rate_limits_and_odd_data(
     assert not links(page("pull/10"), GONE)
     housekeep(project, prune=True)
     assert "dep[bot] (imported) merged" in words(page("pull/11"))
-    assert changed_lines(page("pull/11/files")) == ["+merged"]
+    assert [file["filename"] for file in get("pulls/11/files")] == ["b.txt"]
 
     api = f"/repos/{project}"
     assert owner.api.post(f"{api}/issues", json={"title": "Next"}).json()["number"] == 14

@@ -74,6 +74,8 @@ class Relay(Source):
             method = "POST" if body else "GET"
             got = client.request(method, self.target + str(url), headers=sent, content=body)
         kept = {name: got.headers[name] for name in ("Link", "Content-Type") if name in got.headers}
+        if got.is_redirect:
+            kept["Location"] = got.headers["Location"].replace(self.target, self.url)
         return got.status_code, kept, got.content
 
 

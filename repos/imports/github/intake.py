@@ -10,6 +10,7 @@ from yarl import URL
 
 from forge.accounts.models import GHOST, IMPORTED_MARK, User
 from forge.accounts.stand_ins import stand_in_for
+from forge.storage.room import require_room
 from repos.imports.github.client import Client
 from repos.imports.github.records import Record
 from repos.imports.github.users import NAME
@@ -42,6 +43,7 @@ class Intake:
 
     def storing(self) -> AbstractContextManager[Repository]:
         """The transaction for a page's rows, which also moves the cursor past that page."""
+        require_room()
         return self.run.checkpoint(**self.next_cursor)
 
     def is_new(self, record: Record, field: str) -> bool:
