@@ -31,7 +31,6 @@ def store_release(
     name: str = "",
     body: str = "",
     is_prerelease: bool = False,
-    is_latest: bool = False,
 ) -> Release:
     """Call this once the tags are in. With no tag or no `published_at`, it is a draft."""
     ref_version = lock(repository).ref_version
@@ -54,7 +53,7 @@ def store_release(
         body=_fitted(body.replace("\r\n", "\n"), MAX_NOTES_LENGTH),
         is_draft=is_draft,
         is_prerelease=is_prerelease,
-        make_latest=MakeLatest.YES if is_latest or is_draft else MakeLatest.BY_DATE,
+        make_latest=MakeLatest.YES if is_draft else MakeLatest.BY_DATE,
         author=author,
         ref_version=ref_version,
         created_at=created_at,
