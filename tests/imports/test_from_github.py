@@ -159,7 +159,7 @@ def test_an_organisation_comes_whole_through_rate_limits_and_odd_data(
     assert (download.path, headers["Authorization"]) == ("/asset", None)
     for note in ("label bug has become Bug", "cut from 70,000", "NUL", "#99", "commits of #12"):
         assert note in second.stdout
-    assert "base gone of #13" in second.stdout
+    assert "base of #13, gone," in second.stdout
     assert "issues are turned off" in second.stdout
     old, project = (acme.repositories.get(name=name) for name in ("old", "project"))
     assert (old.is_private, bool(old.archived_at), project.is_private) == (False, True, True)
@@ -221,6 +221,7 @@ def test_an_organisation_comes_whole_through_rate_limits_and_odd_data(
 def test_a_mapping_is_read_however_it_was_saved(owner, teammate):
     first, second = owner.login, teammate.login
     for text, encoding in (
+        (f'id,GitHub,Note,Forge\n1,octocat,"a; b",{first}\n2,hubot,,{second}', "utf-8"),
         (f"Octocat,{first}\nhubot,{second}", "utf-8"),
         (f"GitHub name;Forge name\r\n@octocat ; {first.upper()}\r\nhubot;{second};\r\n", "utf-16"),
         (f'Users\n\nforge\tgithub\n"{first}"\toctocat\n{second}\thubot\n\tleft\n', "utf-8-sig"),

@@ -34,7 +34,7 @@ class Move:
 
     def repositories(self) -> dict[str, Record]:
         """By their names."""
-        client, found = Client(self.url, self.credentials), {}
+        client, found = Client(self.url, self.credentials), dict[str, Record]()
         try:
             address = self._list_address(client)
             while address:

@@ -121,7 +121,7 @@ def _add_pull(
     home = repository if _is_own(record) else None
     if not issue.is_closed:
         if BRANCHES + base_branch not in tips:
-            intake.note(f"The base {base_branch} of #{issue.number} is gone. Change its base.")
+            intake.note(f"The base of #{issue.number}, {base_branch}, is gone. Change its base.")
         if home and BRANCHES + head_branch not in tips:
             home = None  # Like one that outlives its fork, it keeps its last head.
             intake.note(f"The branch of #{issue.number} is gone. Its last head can be merged.")

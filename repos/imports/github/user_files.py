@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from forge.accounts.models import User
 from forge.accounts.profiles import user_known_as
@@ -12,23 +13,19 @@ from repos.imports.github.users import NAME
 
 Row = tuple[int, list[str]]  # Its line's number, and its cells.
 
-SEPARATOR = re.compile(r"[,;\t|]|[-=]>|[=:]")
-# A row is a header if one of its cells is made of these words.
-HEADINGS = frozenset(
-    {
-        *("github", "gh", "source", "old", "from", "original", "mannequin"),
-        *("forge", "local", "target", "new", "to", "here"),
-        *("user", "username", "name", "login", "account", "handle", "email", "e", "mail"),
-    }
-)
+DELIMITERS = ",;\t|"
+OTHER_SEPARATOR = re.compile(r"\s*(?:[-=]>|[,;|=:])\s*|\s+")
+# The words of which a header's cells are made.
+THEIRS = frozenset({"github", "gh", "source", "old", "from", "original"})
 OURS = frozenset({"forge", "local", "target", "new", "to", "here"})
+EITHER = frozenset({"user", "username", "name", "login", "account", "handle", "email", "e", "mail"})
 
 
 def read_users(content: bytes) -> dict[str, User]:
     """Map each name, in lower case, to its account. A name with none beside it is left out."""
     if (decoded := text.decode(content)) is None:
         raise Invalid("users", "This is not a text file. Save it as CSV.")
-    rows = _below_header(list(_rows(decoded)))
+    rows = _pairs(list(_rows(decoded)))
     users: dict[str, User] = {}
     problems = []
     for number, cells in rows:
@@ -44,36 +41,52 @@ def read_users(content: bytes) -> dict[str, User]:
 
 
 def _rows(decoded: str) -> Iterator[Row]:
-    for number, line in enumerate(decoded.split("\n"), 1):
-        line = re.sub(r"(^|\s)#.*", "", line.replace("\ufeff", "")).rstrip()
+    lines = [re.sub(r"(^|\s)#.*", "", line) for line in decoded.replace("\ufeff", "").split("\n")]
+    delimiter = max(DELIMITERS, key=lambda each: sum(each in line for line in lines))
+    for number, line in enumerate(lines, 1):
         if line.strip('"').lower().startswith("sep="):  # Excel's hint.
             continue
-        commas = SEPARATOR.sub(",", line) if SEPARATOR.search(line) else ",".join(line.split())
+        if delimiter not in line:
+            line = OTHER_SEPARATOR.sub(delimiter, line.strip())
         try:
-            cells = [cell.strip() for cell in next(csv.reader([commas], skipinitialspace=True), [])]
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
         except csv.Error:
             raise Invalid("users", f"Line {number}: This is not a row of two names.") from None
-        if any(cells):
-            filled = [cell for cell in cells if cell]
-            yield number, filled if len(filled) > 1 else cells[:2] if any(cells[:2]) else filled
+        if any(cells := [cell.strip() for cell in cells]):
+            yield number, cells
 
 
-def _below_header(rows: list[Row]) -> list[Row]:
-    """What stands above a header is a title. A header may put the accounts first."""
-    at = next((at for at, (_, cells) in enumerate(rows) if len(cells) > 1 and all(cells)), None)
-    if at is None or not _is_header(headings := rows[at][1]):
-        return rows
-    is_reversed = _words(headings[0]) & OURS and not _words(headings[1]) & OURS
-    return [(number, cells[::-1] if is_reversed else cells) for number, cells in rows[at + 1 :]]
+def _pairs(rows: list[Row]) -> list[Row]:
+    """A header says which columns count, and what stands above it is a title."""
+    for at, (_, cells) in enumerate(rows):
+        if columns := _columns(cells):
+            return [
+                (number, ["".join(row[each : each + 1]) for each in columns] if row[1:] else row)
+                for number, row in rows[at + 1 :]
+            ]
+        if any(map(_is_account, cells[1:])):
+            break
+    return [(number, cells if any(cells[2:]) else cells[:2]) for number, cells in rows]
 
 
-def _words(cell: str) -> set[str]:
-    return set(re.findall("[a-z0-9]+", cell.lower()))
+def _columns(cells: list[str]) -> tuple[int, int] | None:
+    """If this is a header, where it puts the names and where the accounts."""
+    words = [set(re.findall("[a-z0-9]+", cell.lower())) for cell in cells]
+    named = [at for at, each in enumerate(words) if each and each <= THEIRS | OURS | EITHER]
+    theirs = next((at for at in named if words[at] & THEIRS), None)
+    ours = next((at for at in named if words[at] & OURS and at != theirs), None)
+    if theirs is None or ours is None:
+        if len(named) != 2:
+            return None
+        is_reversed = theirs == named[1] or ours == named[0]
+        theirs, ours = reversed(named) if is_reversed else named
+    return None if "github" not in words[theirs] and _is_account(cells[ours]) else (theirs, ours)
 
 
-def _is_header(cells: list[str]) -> bool:
-    is_worded = any(words and words <= HEADINGS for words in map(_words, cells))
-    return is_worded and not User.objects.filter(login__lower=cells[1].lower()).exists()
+def _is_account(cell: str) -> bool:
+    with suppress(Invalid):
+        return bool(user_known_as(cell))
+    return False
 
 
 def _add(users: dict[str, User], cells: list[str]) -> None:
