@@ -1,7 +1,4 @@
-from typing import Any
-
 from django import forms
-from django.http import QueryDict
 
 from forge.forms import Form
 from repos.imports.addresses import without_credentials
@@ -60,9 +57,10 @@ class ImportForm(CredentialsForm, RepositoryForm):
 
     def forget_credentials(self) -> None:
         """Call this on a form that was refused, as it is about to be shown again."""
-        data: Any = self.data.copy() if isinstance(self.data, QueryDict) else dict(self.data)
+        data = dict(self.data.items())
         typed = data.get("url", "")
         data["url"] = without_credentials(typed)
-        if data.get("token") or typed.count("@") > data["url"].count("@") and "://" in typed:
+        was_in_url = "://" in typed and typed.count("@") > data["url"].count("@")
+        if data.get("token") or was_in_url:
             self.add_error("token", "Give the credentials again, as no page ever shows them.")
         self.data = data

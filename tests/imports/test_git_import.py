@@ -1,0 +1,313 @@
+import base64
+import hashlib
+import os
+import random
+import ssl
+
+import pytest
+import trustme
+from django.utils import timezone
+
+from forge.accounts.models import AuditEntry
+from forge.outbox.models import Event, Line
+from repos.git import pktline
+from repos.git.pointers import parse_pointer
+from repos.imports.actions import MAX_RUNNING_FOR_ONE
+from repos.imports.models import Import
+from repos.lfs.actions import store_object
+from repos.repositories.models import Repository
+from tests.support.clones import refs_at, run_git
+from tests.support.git_host import GitHost, pointer_to
+from tests.support.github_schemas import check_response
+from tests.support.pages import words
+from tests.support.programs import wait_until
+from tests.support.server import forge
+
+SECRET = "a-secret-that-nobody-may-see"
+
+
+@pytest.fixture
+def source(owner):
+    clone = owner.init("unused", branch="stable")
+    clone.commit({"README.md": "# Far away\n"})
+    return clone
+
+
+@pytest.fixture
+def new_host(source):
+    hosts = []
+
+    def start(**options):
+        hosts.append(GitHost(source.path, **options))
+        return hosts[-1]
+
+    yield start
+    Import.objects.filter(state="running").delete()  # Or they would go on calling these ports.
+    for each in hosts:
+        each.stop()
+
+
+@pytest.fixture
+def host(new_host):
+    return new_host()
+
+
+def start(person, url, name="copy", **fields):
+    answer = person.api.post("/user/imports", json={"vcs_url": url, "name": name, **fields})
+    assert answer.status_code == 202, answer.text
+    return answer.headers["Location"]
+
+
+def follow(person, address, until=lambda job: job["status"] != "importing"):
+    def look():
+        job = person.api.get(address).raise_for_status().json()
+        return job if until(job) else None
+
+    return wait_until(look, "the import")
+
+
+def outcome(person, url, name, **fields):
+    return follow(person, start(person, url, name, **fields))
+
+
+def job_of(person, name="copy"):
+    return Import.objects.get(repository__owner=person.user, repository__name=name)
+
+
+def redirect_to(other):
+    def upset(call):
+        path = call.path.replace("/old/name", "/team/project")
+        return call.answer(301, headers={"Location": other.origin + path})
+
+    return upset
+
+
+def test_a_private_repository_is_imported_once_its_token_is_right(server, work, owner, repository):
+    work.git("checkout", "-b", "stable")
+    work.push_commit({"code.py": "def imported_marker(): ...\n"}, "Fixes #1")
+    large = b"kept in LFS"
+    pointer = parse_pointer(pointer_to(large).encode())
+    store_object(repository, pointer, [large], actor=owner.user)
+    work.push_commit({"large.bin": pointer_to(large)})
+    work.git("tag", "-a", "v1", "-m", "One")
+    work.git("notes", "add", "-m", "Noted")
+    work.git("push", "origin", "v1", "refs/notes/*")
+    owner.api.patch(f"/repos/{repository}", json={"default_branch": "stable"}).raise_for_status()
+    pasted = f" {owner.url(repository, SECRET).removesuffix('.git')}/tree/main "
+    form = {"url": pasted, "kind": "git", "owner": owner.user.pk, "is_private": "private"}
+    home = f"/{owner.login}/copy"
+
+    assert "/new/import" in owner.pages.get("/new").text
+    taken = owner.pages.submit("/new/import", form).text
+    assert "name already exists" in taken
+    assert "/tree/main" in taken
+    assert "Give the credentials again" in taken
+    assert owner.pages.submit("/new/import", form | {"name": "copy"}).headers["Location"] == home
+    failed = follow(owner, f"/repos{home}/import")
+    assert (failed["status"], failed["failed_step"]) == ("auth_failed", "history")
+    assert not job_of(owner).sealed_credentials
+    page = owner.pages.get(home).text
+    assert "Wrong credentials" in page
+    assert f"{home}/import" in owner.pages.get("/new/import").text
+
+    owner.pages.submit(f"{home}/import/retry", {"token": f" {owner.token} "}, form_at=home)
+
+    assert follow(owner, f"/repos{home}/import")["status"] == "complete"
+    check_response(owner.api.get(f"/repos{home}/import"))
+    copy = job_of(owner).repository
+    assert refs_at(owner.url(copy)) == refs_at(owner.url(repository))
+    assert len(refs_at(owner.url(copy))) == 4
+    assert owner.clone(copy).git("branch", "--show-current") == "stable"
+    assert copy.lfs_objects.get().path.read_bytes() == large
+    assert "code.py" in owner.pages.get(home).text
+    assert not job_of(owner).sealed_credentials
+    events = Event.objects.filter(aggregate=f"repository:{copy.pk}")
+    assert [event.kind for event in events] == ["repository.created"]
+    query = {"q": f"imported_marker repo:{copy}"}
+    wait_until(lambda: owner.api.get("/search/code", params=query).json()["items"], "the index")
+    stored = str([*Import.objects.values(), *AuditEntry.objects.values()])
+    for text in (taken, page, str(failed), stored, server.output):
+        assert SECRET not in text
+        assert owner.token not in text
+    assert owner.api.delete(f"/repos{home}/import").status_code == 409
+    assert owner.api.patch(f"/repos{home}/import").status_code == 409
+
+
+def test_an_unfinished_import_is_absent_or_refused_and_can_be_abandoned(
+    server, owner, stranger, administrator, anonymous, host
+):
+    host.upset = lambda call: call.answer(429, headers={"Retry-After": "600"})
+    address, name = start(owner, host.url, private=False), f"{owner.login}/copy"
+    waiting = follow(owner, address, lambda job: job["waiting_until"])
+    assert "rate limit" in waiting["status_text"]
+
+    assert "Waiting for the rate limit" in words(owner.pages.get(f"/{name}").text)
+    for path in (f"/{name}", f"/{name}/import", f"/{name}/issues"):
+        assert stranger.pages.get(path).status_code == anonymous.get(path).status_code == 404
+    for method in ("GET", "PATCH", "DELETE"):
+        assert stranger.api.request(method, address).status_code == 404
+    assert owner.api.get("/user/repos").json() == []
+    assert name not in owner.pages.get("/explore").text
+    assert owner.api.get(f"/repos/{name}").status_code == 409
+    assert owner.api.post(f"/repos/{name}/forks").status_code == 409
+    assert "has not finished" in run_git("ls-remote", owner.url(name)).said
+    assert owner.api.post("/user/repos", json={"name": "COPY"}).status_code == 422
+    row = administrator.pages.get(f"/admin/imports/import/{job_of(owner).pk}/change/")
+    assert host.url in row.text
+    assert "Sealed" not in row.text
+
+    for number in range(1, MAX_RUNNING_FOR_ONE):
+        start(owner, host.url, f"more-{number}")
+    refused = owner.api.post("/user/imports", json={"vcs_url": host.url})
+    assert refused.status_code == 409
+    assert "the limit" in refused.text
+
+    reader = {"Authorization": f"token {owner.new_token('read')}"}
+    assert owner.api.delete(address, headers=reader).status_code == 403
+    assert owner.api.delete(f"/repos/{owner.login}/more-1/import").status_code == 204
+    abandoned = job_of(owner).repository
+    owner.pages.submit(f"/{name}/import/abandon", form_at=f"/{name}")
+    assert owner.api.post("/user/repos", json={"name": "copy"}).status_code == 201
+    assert Repository.objects.filter(pk=abandoned.pk, is_purging=False).first() is None
+
+
+def test_what_cannot_come_is_explained_and_the_rest_comes(server, owner, source, host, new_host):
+    storage, large = new_host(), b"large" * 1000
+    host.storage, storage.large_files = storage.origin, host.large_files
+    lost, damaged = pointer_to(b"lost"), host.add_large_file(b"sound", served=b"wrong")
+    source.commit({"large": host.add_large_file(large), "lost": lost, "damaged": damaged})
+    source.git("rm", "large")
+    source.commit()
+    source.make_refs(["refs/heads/main", "refs/pull/1/head", "refs/heads/-dash"])
+    source.git("update-ref", os.fsdecode(b"refs/heads/caf\xe9"), "HEAD")
+    source.git("tag", "blob", source.write_object("blob", b"a key"))
+
+    job = outcome(owner, host.url.removesuffix(".git"), "copy", vcs_password=SECRET)
+
+    assert job["status"] == "complete", job
+    copy, notes = job_of(owner).repository, "\n".join(job["notes"])
+    assert set(refs_at(owner.url(copy))) == {
+        *("refs/heads/main", "refs/heads/stable", "refs/tags/blob")
+    }
+    assert copy.default_branch == "stable"
+    for reason in ("refs/pull/", "with a hyphen", "not UTF-8", "source lacks it", "is damaged"):
+        assert reason in notes
+    stored = copy.lfs_objects.get()
+    assert (stored.oid, stored.path.read_bytes()) == (hashlib.sha256(large).hexdigest(), large)
+    assert all(sent for _, sent in host.calls)
+    assert {sent for _, sent in storage.calls} == {None}
+    assert "left some things out" in owner.pages.get(f"/{copy}/import").text
+
+
+def test_each_hop_is_vetted_and_no_other_host_gets_the_credentials(server, owner, host, new_host):
+    old, outside = new_host(), new_host(address="127.0.0.2")
+    refused = owner.api.post("/user/imports", json={"vcs_url": outside.url})
+    (error,) = refused.json()["errors"]
+    assert error["field"] == "vcs_url"
+    assert "FORGE_OUTBOUND_ALLOW" in error["message"]
+    url = f"{old.origin}/old/name.git"
+
+    old.upset = redirect_to(host)
+    assert outcome(owner, url, "moved", vcs_password=SECRET)["status"] == "complete"
+    assert old.calls[0][1]
+    assert {sent for _, sent in host.calls} == {None}
+
+    old.upset = lambda call: "/old/" in call.path and redirect_to(old)(call)
+    assert outcome(owner, url, "renamed", vcs_password=SECRET)["status"] == "complete"
+    assert all(sent for _, sent in old.calls)
+
+    old.upset = redirect_to(old)
+    assert "redirects more than" in outcome(owner, url, "loop")["error_message"]
+    old.upset = redirect_to(outside)
+    assert outcome(owner, url, "led-astray")["cause"] == "address"
+    assert outside.calls == []
+
+
+def test_a_failure_names_its_cause(server, owner, source, host):
+    assert outcome(owner, f"{host.origin}/no/such", "absent")["cause"] == "not_found"
+
+    host.upset = lambda call: call.answer(200, f"{source.head}\trefs/heads/stable\n".encode())
+    assert "smart HTTP" in outcome(owner, host.url, "dumb")["error_message"]
+
+    host.upset = lambda call: False
+    blob = bytes.fromhex(source.write_object("blob", b"x"))
+    source.git("tag", "bad", source.write_object("tree", b"100644 .git\0" + blob))
+    job = outcome(owner, host.url, "malformed")
+    assert job["cause"] == "source"
+    assert "fsck error" in job["error_message"]
+    assert not list(job_of(owner, "malformed").repository.git.path.glob("objects/*/*.pack"))
+
+
+def test_passing_trouble_is_retried_and_never_repeats_a_secret(server, owner, host):
+    def complain(call):
+        sent = call.headers["Authorization"]
+        said = f"no {sent} or {base64.b64decode(sent[6:]).decode()}"
+        return call.body and call.answer(200, pktline.error(said))
+
+    host.upset = complain
+    address = start(owner, host.url, vcs_password=SECRET)
+    troubled = follow(owner, address, lambda job: job["error_message"])
+    host.upset = lambda call: False
+
+    assert troubled["status"] == "importing"
+    assert troubled["error_message"].endswith("no Basic *** or x-access-token:***")
+    job = follow(owner, address)
+    assert (job["status"], job["error_message"]) == ("complete", None)
+    assert SECRET not in server.output
+
+
+def test_the_command_imports_an_empty_repository(server, owner, repository):
+    name = f"{owner.login}/copy"
+    refused = forge("import", owner.url(repository), name)
+    assert "FORGE_IMPORT_TOKEN" in refused.stderr
+    assert owner.token not in refused.stderr
+
+    done = forge("import", repository.clone_url, name, FORGE_IMPORT_TOKEN=owner.token)
+
+    assert done.returncode == 0, done.stderr
+    assert refs_at(owner.url(name)) == {}
+
+
+def test_an_import_survives_a_kill_and_obeys_the_sites_settings(
+    server, serve, owner, source, host, new_host, tmp_path
+):
+    def stop_halfway(call):
+        if call.body:
+            status, pack = host.usual_answer(call)
+            call.answer(status, pack[: len(pack) // 2])
+            host.released.wait()
+        return call.body
+
+    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    secure = new_host(tls=context)
+    distrusted = outcome(owner, secure.url, "secure")
+    assert distrusted["cause"] == "tls"
+    assert "CA_BUNDLE" in distrusted["error_message"]
+    source.commit({"noise": random.Random(1).randbytes(500_000)})
+    host.upset = stop_halfway
+    address = start(owner, host.url, vcs_password=SECRET)
+    (indexer,) = wait_until(lambda: server.gits("index-pack"), "the pack")
+    assert SECRET not in str([indexer.cmdline(), Import.objects.values().last()])
+
+    server.kill()
+    host.upset = lambda call: False
+    Line.objects.filter(consumer="importing").exclude(lease=None).update(due_at=timezone.now())
+    serve(
+        FORGE_OUTBOUND_CA_BUNDLE=tmp_path / "ca.pem",
+        FORGE_MAX_PUSH_SIZE="1M",
+        FORGE_STALL_SECONDS=2,
+    )
+
+    assert follow(owner, address)["status"] == "complete"
+    copy = job_of(owner).repository
+    assert refs_at(owner.url(copy)) == source.refs
+    assert not list(copy.git.path.glob("objects/incoming-*"))
+    owner.api.patch(distrusted["url"]).raise_for_status()
+    assert follow(owner, distrusted["url"])["status"] == "complete"
+
+    source.commit({"noise": random.Random(2).randbytes(700_000)})
+    assert "FORGE_MAX_PUSH_SIZE" in outcome(owner, host.url, "large")["error_message"]
+    host.upset = lambda call: host.released.wait()
+    assert follow(owner, start(owner, host.url, "slow"), lambda j: j["cause"])["cause"] == "timeout"
