@@ -38,8 +38,8 @@ def fetch_refs(run: Run, also: Callable[[str], bool] = lambda name: False) -> No
     """
     run.report("Listing the source's refs")
     source = open_source(run, lambda name: name.startswith(FOLDERS) or also(name))
-    if source.others:
-        folders = ", ".join(f"{folder}/" for folder in sorted(source.others))
+    taken = {"/".join(name.split("/")[:2]) for name in source.refs}
+    if folders := ", ".join(f"{folder}/" for folder in sorted(source.others - taken)):
         run.note(f"Skipped what is no branch, tag or note, under {folders}")
     sync_files(run.repository)
     current = current_ids(run.repository, source.refs)

@@ -69,11 +69,12 @@ def _work(run: Run) -> bool:
     run.credentials = Credentials.unsealed(job.sealed_credentials)
     plan = PLANS[job.kind]
     for step in plan[[each.name for each in plan].index(job.step) if job.step else 0 :]:
+        is_new = job.step != step.name
         with run.checkpoint():
-            if job.step != step.name:
+            if is_new:
                 job.step, job.cursor, job.failures = step.name, {}, 0
                 job.activity, job.done, job.total = "", 0, 0
-        if time.monotonic() > ends_at:
+        if is_new and time.monotonic() > ends_at:
             return True
         before = deepcopy(job.cursor)
         for _ in step.work(run):

@@ -6,14 +6,18 @@ import ssl
 
 import pytest
 import trustme
+from django.db import transaction
 from django.utils import timezone
 
 from forge.accounts.models import AuditEntry
+from forge.outbox import lines
 from forge.outbox.models import Event, Line
 from repos.git import pktline
 from repos.git.pointers import parse_pointer
-from repos.imports.actions import MAX_RUNNING_FOR_ONE
+from repos.imports import runner
+from repos.imports.actions import MAX_RUNNING_FOR_ONE, start_import
 from repos.imports.models import Import
+from repos.imports.steps import Run, Superseded
 from repos.lfs.actions import store_object
 from repos.repositories.models import Repository
 from tests.support.clones import refs_at, run_git
@@ -254,6 +258,25 @@ def test_passing_trouble_is_retried_and_never_repeats_a_secret(server, owner, ho
     job = follow(owner, address)
     assert (job["status"], job["error_message"]) == ("complete", None)
     assert SECRET not in server.output
+
+
+def test_an_import_goes_on_in_turns_and_shuts_out_an_earlier_one(owner, source, host, monkeypatch):
+    source.commit({f"{number}.bin": host.add_large_file(b"%d" % number) for number in range(3)})
+    with transaction.atomic():  # No worker is to hear of it.
+        job = start_import(owner.user, "", url=host.url, actor=owner.user, is_private=True)
+        lines.delete(f"importing repository:{job.repository_id}")
+    monkeypatch.setattr(runner, "TURN_SECONDS", 0)
+    counts = []
+
+    while runner.take_turn(job.repository_id):
+        counts.append(job.repository.lfs_objects.count())
+        with pytest.raises(Superseded), Run(job).checkpoint(after="stale"):
+            pass
+
+    assert set(counts) == {0, 1, 2, 3}
+    downloads = [path[1:] for path, _ in host.calls if path[1:] in host.large_files]
+    assert downloads == sorted(host.large_files)
+    assert job_of(owner, "project").state == "done"
 
 
 def test_the_command_imports_an_empty_repository(server, owner, repository):
