@@ -1,6 +1,8 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.decorators import method_decorator
 from django.views import View
+from django.views.decorators.csrf import csrf_exempt
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -16,7 +18,10 @@ class Document(Endpoint):
         return Response(document())
 
 
+@method_decorator(csrf_exempt, name="dispatch")  # So a POST is the API's usual 404.
 class Reference(View):
+    http_method_names = ["get", "head"]
+
     def get(self, request: HttpRequest, subject: str = "") -> HttpResponse:
         described = document()
         subjects = reference.subjects_of(described)

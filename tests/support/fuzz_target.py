@@ -1,0 +1,195 @@
+"""Real things for generated requests to name, and the care that keeps them there."""
+
+import re
+
+from repos.pulls.models import Merge
+from tests.support.people import unique
+from tests.support.pulls import open_pull
+from tests.walks.test_every_route import Site
+
+REPOSITORY = "/repos/{owner}/{repo}"
+NO_URL = "no address"
+# Forge calls what these fields hold.
+CALLED = re.compile("url|host|source|remote")
+FOR_ADMINISTRATORS = re.compile("^/admin/|/suspended$|/site_admin$")
+# Each group comes after those before it, and after every operation that none of them matches.
+LATE = [
+    r"POST .*/reviews/\S+/events|PUT .*/dismissals",
+    r"DELETE .*/(protection|labels|pulls/comments|hooks|releases)(/.*)?$",
+    r"PUT .*/update-branch",
+    r"PUT .*/auto-merge",
+    r"DELETE .*/auto-merge",
+    r"PUT .*/merge$",
+    r"GET .*/merge$|POST .*/revert",
+    r"DELETE (?!/repos/\S+\{repo\}$)",
+    r"DELETE /orgs/\{org\}(/teams/\{team_slug\}|/members.*)$",
+    r"POST .*/transfer",
+    r"DELETE (/repos/\{owner\}/\{repo\}|/orgs/\{org\})$",
+]
+
+
+def in_order(operations):
+    """Reading comes first and removing last, each time with the parts before their whole."""
+
+    def place(operation):
+        groups = (i for i, pattern in enumerate(LATE) if re.match(pattern, operation.label))
+        is_read = operation.method.upper() == "GET"
+        return next(groups, -1), not is_read, -len(operation.path), operation.label
+
+    return sorted(operations, key=place)
+
+
+class Target:
+    def __init__(self, person, receiver):
+        self.receiver, self.owner = receiver, person("owner")
+        self.reader, self.colleague, self.spare = map(person, ("reader", "colleague", "spare"))
+        self.administrator = person("administrator", is_admin=True)
+        self.site = Site(self.owner, self.reader, self.colleague, receiver)
+        self.repository = self.site.repository
+        self.api = f"/repos/{self.repository}"
+        self.commit = self.site.ids["git/commits"]
+        self.post(f"/statuses/{self.commit}", state="success")
+        self.post("/git/refs", ref="refs/heads/spare", sha=self.commit)
+        self.work = self.owner.clone(self.repository)
+        self.work.git("push", "origin", "main:refs/heads/files")
+        # Nothing protects its base, so it can be merged.
+        self.work.git("branch", "files")
+        self.mergeable = open_pull(self.owner, self.repository, self.work, "ready", base="files")
+        self.work.git("push", "origin", "ready:refs/heads/unopened")
+
+    def post(self, path, by=None, **body):
+        return (by or self.owner).api.post(self.api + path, json=body).raise_for_status().json()
+
+    def token_for(self, operation):
+        if FOR_ADMINISTRATORS.search(operation.path):
+            return self.administrator.token
+        return (self.reader if "/notifications" in operation.path else self.owner).token
+
+    def path_parameters(self, operation):
+        site, label = self.site, operation.label
+        values = site.values | site.of_a_hook["R" if REPOSITORY in label else "O"]
+        values |= site.of_the_pull if "/pulls/" in label else {}
+        values |= {
+            **dict.fromkeys(("owner", "org"), site.organization.login),
+            **dict.fromkeys(("username", "assignee"), self.colleague.login),
+            **dict.fromkeys(("issue_number", "milestone_number"), 1),
+            **{f"{kind}_sha": site.ids[f"git/{kind}s"] for kind in ("commit", "tag", "tree")},
+            "file_sha": site.ids["git/blobs"],
+            "repo": self.repository.name,
+            "team_slug": "crew",
+            "pull_number": 2,
+            "name": "bug",
+            "sha": self.commit,
+            "basehead": "main...topic",
+            "branch": "main",
+            "dir": "docs",
+            "path": "README.md",
+        }
+        values |= self._particular(label)
+        return {name: values[name] for name in re.findall(r"\{(\w+)\}", operation.path)}
+
+    def _particular(self, label):
+        """What an operation needs beyond the usual things, made for it if it uses it up."""
+        if FOR_ADMINISTRATORS.search(label):
+            return {"username": self.spare.login}
+        if re.match("DELETE /orgs/.*/member", label):
+            team = f"/orgs/{self.site.organization}/teams/crew"
+            self.owner.api.put(f"{team}/memberships/{self.spare.login}")
+            return {"username": self.spare.login}
+        if re.search("/git/(matching-)?refs?/", label):
+            return {"ref": "heads/spare"}
+        if re.search("/(merge|auto-merge|revert|update-branch)$", label):
+            return {"pull_number": self.mergeable.issue.number}
+        if re.match(r"DELETE .*/reviews/|POST .*/reviews/\S+/events", label):
+            self.owner.api.post(f"{self.api}/pulls/2/reviews", json={"body": "Later"})
+            reviews = self.repository.issues.get(number=2).pull.reviews
+            return {"review_id": reviews.get(state="PENDING").pk}
+        if label.endswith("/dismissals"):
+            return {"review_id": self.post("/pulls/2/reviews", self.reader, event="APPROVE")["id"]}
+        if label.endswith("/retry"):
+            failed = {"state": "MERGE_FAILED", "failed_step": "VALIDATING"}
+            Merge.objects.filter(pk=self.site.of_the_pull["merge_id"]).update(**failed)
+        if re.match("DELETE .*/issues/.*/labels/", label):
+            self.post("/issues/1/labels", labels=["bug"])
+        if re.match("PUT .*/contents/", label):
+            return {"path": "docs/new.md"}
+        return {}
+
+    def plain(self, operation):
+        """The query and the body of a request that should work."""
+        label, content = operation.label, [body.media_type for body in operation.body]
+        if not content:
+            return {"query": {"q": "hush"} if "/search/" in label else {}}
+        if "application/json" not in content:
+            return {"query": {"name": unique("file")}, "body": "*a*", "media_type": content[0]}
+        body = next(
+            (body for end, body in self._bodies().items() if re.search(f"{end}$", label)), {}
+        )
+        return {"body": body, "media_type": "application/json"}
+
+    def _bodies(self):
+        name, login = unique("fuzzed"), self.colleague.login
+        email, file = f"{name}@example.com", {"message": "Edit", "branch": "files"}
+        return {
+            "/admin/users": {"login": name, "email": email},
+            "/admin/organizations": {"login": name, "admin": self.spare.login},
+            "/user/emails": {"emails": [f"other-{self.owner.login}@example.com"]},
+            "/invitations": {"email": email},
+            "/user/memberships/orgs/{org}": {"state": "active"},
+            "POST .*/(repos|teams|forks)": {"name": name},
+            "/transfer": {"new_owner": self.owner.login},
+            "/markdown": {"text": "*a*"},
+            "POST .*/hooks": {"config": {"url": f"{self.receiver.url}/{name}"}},
+            "PUT .*/contents/{path}": {**file, "content": "YQ=="},
+            "DELETE .*/contents/{path}": {**file, "sha": self.site.ids["git/blobs"]},
+            "POST .*/git/refs": {"ref": f"refs/heads/{name}", "sha": self.commit},
+            "/git/refs/{ref}": {"sha": self.commit},
+            "/statuses/{sha}": {"state": "success"},
+            "/protection": {
+                "required_status_checks": {"strict": True},
+                "required_pull_request_reviews": {},
+            },
+            "/protection_rules": {"pattern": name},
+            "POST .*/(issues|milestones)": {"title": name},
+            "/issues/{issue_number}/labels": {"labels": ["bug"]},
+            "POST .*/labels": {"name": name},
+            "/assignees": {"assignees": [login]},
+            "POST .*/pulls": {"title": name, "head": "unopened", "base": "main"},
+            "POST .*/pulls/{pull_number}/comments": {"body": name, "path": "a", "line": 1},
+            "/(comments|replies|comments/{comment_id}|reviews/{review_id})": {"body": name},
+            "/(reviews|events)": {"event": "COMMENT", "body": name},
+            "/dismissals": {"message": name},
+            "/requested_reviewers": {"reviewers": [login]},
+        }
+
+    def disarm(self, case):
+        """Whatever Forge would call is our receiver, or no URL at all."""
+
+        def safe(value, key=""):
+            if isinstance(value, dict):
+                return {name: safe(each, f"{key} {name}") for name, each in value.items()}
+            if isinstance(value, list):
+                return [safe(each, key) for each in value]
+            if not (isinstance(value, str) and CALLED.search(key)):
+                return value
+            if re.fullmatch(re.escape(self.receiver.url) + r"/[\w-]+", value):
+                return value
+            return NO_URL if len(value) % 2 else f"{self.receiver.url}/{unique('fuzzed')}"
+
+        case.body, case.query = safe(case.body), safe(case.query)
+
+    def mend(self, operation, answer):
+        """Undo a change that would leave later requests with nothing to reach."""
+        if operation.method.upper() != "PATCH":
+            return
+        undoing = {
+            REPOSITORY: {"name": "plans", "archived": False, "default_branch": "main"},
+            "/teams/{team_slug}": {"name": "crew"},
+            "/labels/{name}": {"new_name": "bug"},
+            "/pulls/{pull_number}": {"state": "open", "draft": False},
+            "/protection_rules/{rule_id}": {"target": "branch", "pattern": "main"},
+            "/hooks/{hook_id}": {"active": True, "events": ["push"]},
+        }
+        for end, body in undoing.items():
+            if operation.path.endswith(end):
+                self.owner.api.patch(answer.json()["url"], json=body)

@@ -1,0 +1,153 @@
+"""schemathesis, sending each operation of the document to a real server."""
+
+import re
+from collections import defaultdict
+from contextlib import suppress
+from urllib.parse import quote
+from zlib import crc32
+
+import hypothesis
+import requests
+import schemathesis
+from hypothesis.errors import Unsatisfiable
+from schemathesis import GenerationMode, checks
+from schemathesis.core.failures import FailureGroup
+
+CHECKS = [
+    checks.not_a_server_error,
+    checks.status_code_conformance,
+    checks.content_type_conformance,
+    checks.response_headers_conformance,
+    checks.response_schema_conformance,
+]
+# For each type, a value that a lenient reader would take for it.
+IMPOSTORS = {"string": 5, "boolean": "true", "integer": "1", "array": "a", "object": "a"}
+TYPES = {int: "integer", str: "string"}
+
+
+def closed(document):
+    """The document, with no room in an answer for a field that it does not name."""
+    schemas = {
+        name: schema if name.endswith("Request") else {**schema, "additionalProperties": False}
+        for name, schema in document["components"]["schemas"].items()
+    }
+    return {**document, "components": {**document["components"], "schemas": schemas}}
+
+
+class Fuzzer:
+    def __init__(self, document):
+        self.document = document
+        schema = schemathesis.openapi.from_dict(closed(document))
+        self.operations = [result.ok() for result in schema.get_all_operations()]
+        self.session = requests.Session()
+        self.session.trust_env = False
+        self.statuses = defaultdict(list)
+        self.failures = {}
+
+    def exercise(self, target, operation, examples, seed):
+        """Wrong types, a plain request that should work, and then generated ones."""
+        path = target.path_parameters(operation)
+        plain = {"path_parameters": {n: quote(str(v)) for n, v in path.items()}}
+        plain |= target.plain(operation)
+        media = self._described(operation)["responses"].get("200", {}).get("content", {})
+        if isinstance(body := plain.get("body"), dict):
+            for field, wrong in self._spoilt(self._body_schema(operation), body):
+                answer = self._send(target, operation.Case(**plain | {"body": wrong}))
+                named = (
+                    [error["field"] for error in answer.json().get("errors", ())]
+                    if answer.status_code == 422
+                    else []
+                )
+                if named != [field]:
+                    self.failures[operation.label, field] = f"{wrong} gave {answer.content[:200]}"
+        self._send(target, operation.Case(**plain))
+        for kind in [*media][1:]:
+            self._send(target, operation.Case(**plain, headers={"Accept": kind}))
+        for case in self._generated(operation, plain, examples, seed):
+            self._send(target, case)
+
+    def _generated(self, operation, plain, examples, seed):
+        path = plain["path_parameters"]
+        takes_data = bool(operation.query or operation.body)
+        seed = crc32(f"{seed} {operation.label}".encode())
+        valid = _draw(operation.as_strategy(), examples * (bool(path) + takes_data), seed)
+        for index, case in enumerate(valid):
+            is_astray = index < examples and path
+            if is_astray:  # One parameter of the path is left as it was generated.
+                odd = sorted(path)[(index + seed) % len(path)]
+                case.path_parameters = path | {odd: case.path_parameters[odd]}
+            else:
+                case.path_parameters, case.headers = path, {}
+            # What is required must mostly name real things, or the rest is never looked at.
+            if (
+                index % 3 != 2
+                and isinstance(case.body, dict)
+                and isinstance(plain.get("body"), dict)
+            ):
+                case.body = case.body | plain["body"]
+            yield case
+        if takes_data:
+            strategy = operation.as_strategy(GenerationMode.NEGATIVE, path_parameters=path)
+            for case in _draw(strategy, examples, seed):
+                case.path_parameters, case.headers = path, {}
+                yield case
+
+    def _send(self, target, case):
+        operation = case.operation
+        target.disarm(case)
+        [server] = self._described(operation).get("servers", self.document["servers"])
+        headers = {"Authorization": f"Bearer {target.token_for(operation)}"}
+        answer = case.call(server["url"], self.session, headers, allow_redirects=False, timeout=60)
+        self.statuses[operation.label].append(answer.status_code)
+        try:
+            case.validate_response(answer, CHECKS)
+        except FailureGroup as group:
+            for failure in group.exceptions:
+                sent = f"{answer.request.url} {answer.request.body!r:.500}"
+                self.failures[operation.label, failure.title] = f"{failure.message:.400}\n{sent}"
+        if answer.status_code < 300:
+            target.mend(operation, answer)
+        return answer
+
+    def _described(self, operation):
+        return self.document["paths"][operation.path][operation.method.lower()]
+
+    def _body_schema(self, operation):
+        return self._described(operation)["requestBody"]["content"]["application/json"]["schema"]
+
+    def _resolved(self, schema):
+        schema = next(iter(schema.get("oneOf") or schema.get("allOf") or ()), schema)
+        name = schema.get("$ref", "").rpartition("/")[2]
+        return self.document["components"]["schemas"].get(name, schema)
+
+    def _spoilt(self, schema, body):
+        """Yield the body with one field missing or of a wrong type, and that field's name."""
+        schema = self._resolved(schema)
+        for name in schema.get("required", ()):
+            yield name, {key: value for key, value in body.items() if key != name}
+        for name, field in schema.get("properties", {}).items():
+            types = re.findall("[a-z]+", str(self._resolved(field).get("type", "")))
+            if types:
+                wrong = IMPOSTORS.get(types[0], "a")
+                yield name, body | {name: 1.5 if TYPES[type(wrong)] in types else wrong}
+            if types[:1] == ["object"] and name in body:
+                for inner, wrong in self._spoilt(field, body[name]):
+                    yield f"{name}.{inner}", body | {name: wrong}
+
+
+def _draw(strategy, count, seed):
+    drawn = []
+
+    @hypothesis.seed(seed)
+    @hypothesis.settings(
+        max_examples=count + 1,
+        phases=[hypothesis.Phase.generate],
+        suppress_health_check=list(hypothesis.HealthCheck),
+    )
+    @hypothesis.given(strategy)
+    def draw(case):
+        drawn.append(case)
+
+    with suppress(Unsatisfiable):  # No query of plain strings can be wrong.
+        draw()
+    return drawn[1:]  # The first is always the simplest.
