@@ -80,8 +80,6 @@ def _json_object(request: HttpRequest) -> dict[str, Any]:
 def _refuse_first(errors: Mapping[Any, Any], within: Sequence[str] = ()) -> NoReturn:
     key, problems = next(iter(errors.items()))
     path = list(within) if key == "non_field_errors" else [*within, str(key)]
-    if isinstance(problems, list) and isinstance(problems[0], Mapping):  # As `many=True` tells.
-        problems = {index: each for index, each in enumerate(problems) if each}
     if isinstance(problems, Mapping):
         _refuse_first(problems, path)
     code = "missing_field" if problems[0].code == "required" else "invalid"

@@ -132,12 +132,12 @@ class Described(AutoSchema):
         described = super().get_operation(path, path_regex, path_prefix, method, registry) or {}
         if path.startswith("/uploads/"):
             described["servers"] = [{"url": page_url("api/uploads")}]
-        return {**described, "responses": responses_of(self.operation, registry)}
+        return {**described, "responses": responses_of(self.operation, path, registry)}
 
     def get_operation_id(self) -> str:
         path = re.sub(self.path_prefix, "", self.path).replace("/repos/{owner}/{repo}", "/repo")
         words = re.findall(r"[a-z0-9]+", path.replace("{", "by_"))
-        return "_".join([self.operation.method.lower(), *words])
+        return "_".join([self.operation.method.lower(), *(words or ["root"])])
 
     def get_summary(self) -> str:
         return self.operation.summary

@@ -9,6 +9,7 @@ from api.openapi.describing import Operation
 from api.openapi.hints import schema_of
 from api.openapi.shapes.common import Error
 from api.representations.common import JSON
+from repos.repositories.access import StillImporting
 
 REFUSALS = {
     400: "The request makes no sense, or its body is no JSON object.",
@@ -16,7 +17,7 @@ REFUSALS = {
     403: "The caller's role, or the token's scopes, do not allow this.",
     404: "There is no such thing, or it is private.",
     405: "It cannot be done in the present state.",
-    409: "It clashes with the present state, as a stale `sha` does.",
+    409: "It clashes with the present state, such as a newer `sha` or a running import.",
     413: "The body is over the limit.",
     422: "A value cannot be used. `errors` names its field.",
     429: "The caller is over a rate limit.",
@@ -33,7 +34,7 @@ HEADERS = {
 }
 
 
-def responses_of(operation: Operation, registry: ComponentRegistry) -> JSON:
+def responses_of(operation: Operation, path: str, registry: ComponentRegistry) -> JSON:
     responses = {
         status: _answer(operation, status, shape, registry)
         for status, shape in operation.answers.items()
@@ -43,6 +44,8 @@ def responses_of(operation: Operation, registry: ComponentRegistry) -> JSON:
         refusals.update(OF_WRITES)
     elif 200 in responses:
         responses[304] = {"description": HTTPStatus.NOT_MODIFIED.phrase}
+    if "{repo}" in path:
+        refusals.add(StillImporting.status)
     if operation.query:
         refusals.add(422)
     responses |= {status: _refusal(status, registry) for status in refusals}

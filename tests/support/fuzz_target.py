@@ -2,9 +2,12 @@
 
 import re
 
+from repos.imports.models import Import, State
 from repos.pulls.models import Merge
 from tests.support.people import unique
+from tests.support.programs import wait_until
 from tests.support.pulls import open_pull
+from tests.support.receiver import add_hook
 from tests.walks.test_every_route import Site
 
 REPOSITORY = "/repos/{owner}/{repo}"
@@ -21,10 +24,10 @@ LATE = [
     r"DELETE .*/auto-merge",
     r"PUT .*/merge$",
     r"GET .*/merge$|POST .*/revert",
-    r"DELETE (?!/repos/\S+\{repo\}$)",
-    r"DELETE /orgs/\{org\}(/teams/\{team_slug\}|/members.*)$",
+    r"DELETE (?!/repos/\S+\{repo\}$|.*\{team_slug\}$)",
+    r"DELETE .*\{team_slug\}$",
     r"POST .*/transfer",
-    r"DELETE (/repos/\{owner\}/\{repo\}|/orgs/\{org\})$",
+    r"DELETE",
 ]
 
 
@@ -46,6 +49,7 @@ class Target:
         self.administrator = person("administrator", is_admin=True)
         self.site = Site(self.owner, self.reader, self.colleague, receiver)
         self.repository = self.site.repository
+        self.team_id = self.site.organization.teams.get(slug="crew").pk
         self.api = f"/repos/{self.repository}"
         self.commit = self.site.ids["git/commits"]
         self.post(f"/statuses/{self.commit}", state="success")
@@ -56,6 +60,14 @@ class Target:
         self.work.git("branch", "files")
         self.mergeable = open_pull(self.owner, self.repository, self.work, "ready", base="files")
         self.work.git("push", "origin", "ready:refs/heads/unopened")
+        self.release = self.post("/releases", tag_name="fuzzed")
+        upload = self.release["upload_url"].partition("{")[0]
+        self.asset = self.owner.http.post(f"{upload}?name=a.txt", content=b"a").json()
+        imported = self.owner.create("imported")
+        self.failed_import = Import.objects.create(
+            repository=imported, creator=self.owner.user, url=receiver.url, state=State.FAILED
+        )
+        receiver.reply = lambda call, _: 500 if call.path.endswith("/failing") else 200
 
     def post(self, path, by=None, **body):
         return (by or self.owner).api.post(self.api + path, json=body).raise_for_status().json()
@@ -77,6 +89,12 @@ class Target:
             "file_sha": site.ids["git/blobs"],
             "repo": self.repository.name,
             "team_slug": "crew",
+            "team_id": self.team_id,
+            "organization_id": site.organization.pk,
+            "account_id": self.colleague.user.pk,
+            "release_id": self.release["id"],
+            "asset_id": self.asset["id"],
+            "tag": self.release["tag_name"],
             "pull_number": 2,
             "name": "bug",
             "sha": self.commit,
@@ -92,12 +110,24 @@ class Target:
         """What an operation needs beyond the usual things, made for it if it uses it up."""
         if FOR_ADMINISTRATORS.search(label):
             return {"username": self.spare.login}
-        if re.match("DELETE /orgs/.*/member", label):
+        if re.match(r"DELETE .*/(team|teams)/\{team_id\}$", label):
+            teams = f"/orgs/{self.site.organization}/teams"
+            return {
+                "team_id": self.owner.api.post(teams, json={"name": unique("team")}).json()["id"]
+            }
+        if re.match(r"DELETE .*/teams?/.*/repos/", label):
+            self.owner.api.put(f"/teams/{self.team_id}{self.api}")
+        if "/outside_collaborators/" in label:
+            return {"username": self.administrator.login}
+        if re.match("DELETE /(org|teams).*/member", label):
             team = f"/orgs/{self.site.organization}/teams/crew"
             self.owner.api.put(f"{team}/memberships/{self.spare.login}")
             return {"username": self.spare.login}
         if re.search("/git/(matching-)?refs?/", label):
             return {"ref": "heads/spare"}
+        if re.match("PUT .*/auto-merge", label):  # A check that is running keeps it waiting.
+            pull = self.owner.api.get(f"{self.api}/pulls/{self.mergeable.issue.number}").json()
+            self.post(f"/statuses/{pull['head']['sha']}", state="pending")
         if re.search("/(merge|auto-merge|revert|update-branch)$", label):
             return {"pull_number": self.mergeable.issue.number}
         if re.match(r"DELETE .*/reviews/|POST .*/reviews/\S+/events", label):
@@ -111,6 +141,21 @@ class Target:
             Merge.objects.filter(pk=self.site.of_the_pull["merge_id"]).update(**failed)
         if re.match("DELETE .*/issues/.*/labels/", label):
             self.post("/issues/1/labels", labels=["bug"])
+        if re.match("DELETE .*/protection_rules/", label):
+            return {"rule_id": self.post("/protection_rules", pattern=unique("rule"))["id"]}
+        if label.endswith("/skip"):
+            home = self.api[1:] if REPOSITORY in label else f"orgs/{self.site.organization}"
+            hook = add_hook(self.owner, home, f"{self.receiver.url}/failing")
+            return {"hook_id": hook.pk, "delivery_id": wait_until(hook.attempts.first).pk}
+        if label.endswith("/rename"):
+            branch = unique("old") + "/rename" * label.startswith("GET")
+            self.post("/git/refs", ref=f"refs/heads/{branch}", sha=self.commit)
+            return {"branch": branch.removesuffix("/rename")}
+        if label.endswith("/merge-upstream"):
+            fork = self.post("/forks", name=unique("fork"))
+            return {"owner": self.owner.login, "repo": fork["name"]}
+        if label.endswith("/import"):
+            return {"owner": self.owner.login, "repo": "imported"}
         if re.match("PUT .*/contents/", label):
             return {"path": "docs/new.md"}
         return {}
@@ -132,18 +177,28 @@ class Target:
         email, file = f"{name}@example.com", {"message": "Edit", "branch": "files"}
         return {
             "/admin/users": {"login": name, "email": email},
-            "/admin/organizations": {"login": name, "admin": self.spare.login},
+            "/admin/organizations": {"login": name, "admin": login},
             "/user/emails": {"emails": [f"other-{self.owner.login}@example.com"]},
             "/invitations": {"email": email},
             "/user/memberships/orgs/{org}": {"state": "active"},
             "POST .*/(repos|teams|forks)": {"name": name},
             "/transfer": {"new_owner": self.owner.login},
+            "/imports": {"vcs_url": f"{self.receiver.url}/{name}"},
+            "POST .*/releases(/generate-notes)?": {"tag_name": name},
+            "/git/blobs": {"content": name},
+            "/git/trees": {"tree": [{"path": name, "content": name}]},
+            "/git/commits": {"message": name, "tree": self.site.ids["git/trees"]},
+            "/git/tags": {"tag": name, "message": name, "object": self.commit, "type": "commit"},
+            "/rename": {"new_name": name},
+            "/merges": {"base": "spare", "head": "topic"},
+            "/merge-upstream": {"branch": "main"},
+            "/contexts": {"contexts": [name]},
             "/markdown": {"text": "*a*"},
             "POST .*/hooks": {"config": {"url": f"{self.receiver.url}/{name}"}},
             "PUT .*/contents/{path}": {**file, "content": "YQ=="},
             "DELETE .*/contents/{path}": {**file, "sha": self.site.ids["git/blobs"]},
             "POST .*/git/refs": {"ref": f"refs/heads/{name}", "sha": self.commit},
-            "/git/refs/{ref}": {"sha": self.commit},
+            "/git/refs/{ref}": {"sha": self.commit, "force": True},
             "/statuses/{sha}": {"state": "success"},
             "/protection": {
                 "required_status_checks": {"strict": True},
@@ -180,11 +235,16 @@ class Target:
 
     def mend(self, operation, answer):
         """Undo a change that would leave later requests with nothing to reach."""
+        # An import that outlived the receiver would call a port that is no longer ours.
+        if operation.path.endswith("/imports"):
+            self.owner.api.delete(answer.json()["url"]).raise_for_status()
         if operation.method.upper() != "PATCH":
             return
+        Import.objects.filter(pk=self.failed_import.pk).update(state=State.FAILED)
         undoing = {
             REPOSITORY: {"name": "plans", "archived": False, "default_branch": "main"},
-            "/teams/{team_slug}": {"name": "crew"},
+            **{end: {"name": "crew"} for end in ("{team_slug}", "{team_id}")},
+            "/releases/{release_id}": {"tag_name": "fuzzed", "draft": False},
             "/labels/{name}": {"new_name": "bug"},
             "/pulls/{pull_number}": {"state": "open", "draft": False},
             "/protection_rules/{rule_id}": {"target": "branch", "pattern": "main"},

@@ -8,7 +8,7 @@ class Subject(TypedDict):
     title: str
     url: str
     latest_comment_url: str
-    type: Literal["Issue", "PullRequest"]
+    type: Literal["Issue", "PullRequest", "Release"]
 
 
 class Notification(TypedDict):
