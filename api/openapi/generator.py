@@ -41,7 +41,7 @@ NAMES = {
 }
 PAGING = [
     OpenApiParameter("page", int, default=1),
-    OpenApiParameter("per_page", int, description=f"More than {MAX_PER_PAGE} means as many."),
+    OpenApiParameter("per_page", int, description=f"At most {MAX_PER_PAGE} are given."),
 ]
 IDEMPOTENCY_KEY = OpenApiParameter(
     "Idempotency-Key",

@@ -112,7 +112,7 @@ class _Reader:
         if isinstance(kinds, list):
             return _either(self._kind({**schema, "type": kind}) for kind in kinds)
         if kinds == "array":
-            return format_html("list of {}", self._kind(schema["items"]))
+            return format_html("list[{}]", self._kind(schema["items"]))
         return escape(schema.get("format", kinds) if kinds == "string" else kinds)
 
     def _resolved(self, schema: JSON) -> JSON:
