@@ -2,7 +2,7 @@
 
 import re
 
-from repos.imports.models import Import, State
+from repos.imports.models import Import, Kind, State
 from repos.pulls.models import Merge
 from tests.support.people import unique
 from tests.support.programs import wait_until
@@ -65,7 +65,11 @@ class Target:
         self.asset = self.owner.http.post(f"{upload}?name=a.txt", content=b"a").json()
         imported = self.owner.create("imported")
         self.failed_import = Import.objects.create(
-            repository=imported, creator=self.owner.user, url=receiver.url, state=State.FAILED
+            repository=imported,
+            kind=Kind.GIT,
+            creator=self.owner.user,
+            url=receiver.url,
+            state=State.FAILED,
         )
         receiver.reply = lambda call, _: 500 if call.path.endswith("/failing") else 200
 
