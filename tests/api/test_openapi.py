@@ -10,8 +10,9 @@ from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.validation import validate_schema
 
 from api.openapi.generator import generate
-from tests.support.fuzz_target import Target, in_order
-from tests.support.fuzzing import Fuzzer
+from tests.support.fuzzing.fuzzer import Fuzzer
+from tests.support.fuzzing.order import in_order
+from tests.support.fuzzing.target import Target
 from tests.support.server import ROOT
 
 EXAMPLES, ROUNDS, SEED = (

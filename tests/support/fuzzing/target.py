@@ -15,31 +15,6 @@ NO_URL = "no address"
 # Forge calls what these fields hold.
 CALLED = re.compile("url|host|source|remote")
 FOR_ADMINISTRATORS = re.compile("^/admin/|/suspended$|/site_admin$")
-# Each group comes after those before it, and after every operation that none of them matches.
-LATE = [
-    r"POST .*/reviews/\S+/events|PUT .*/dismissals",
-    r"DELETE .*/(protection|labels|pulls/comments|hooks|releases)(/.*)?$",
-    r"PUT .*/update-branch",
-    r"PUT .*/auto-merge",
-    r"DELETE .*/auto-merge",
-    r"PUT .*/merge$",
-    r"GET .*/merge$|POST .*/revert",
-    r"DELETE (?!/repos/\S+\{repo\}$|.*\{team_slug\}$)",
-    r"DELETE .*\{team_slug\}$",
-    r"POST .*/transfer",
-    r"DELETE",
-]
-
-
-def in_order(operations):
-    """Reading comes first and removing last, each time with the parts before their whole."""
-
-    def place(operation):
-        groups = (i for i, pattern in enumerate(LATE) if re.match(pattern, operation.label))
-        is_read = operation.method.upper() == "GET"
-        return next(groups, -1), not is_read, -len(operation.path), operation.label
-
-    return sorted(operations, key=place)
 
 
 class Target:
@@ -163,63 +138,6 @@ class Target:
         if re.match("PUT .*/contents/", label):
             return {"path": "docs/new.md"}
         return {}
-
-    def plain(self, operation):
-        """The query and the body of a request that should work."""
-        label, content = operation.label, [body.media_type for body in operation.body]
-        if not content:
-            return {"query": {"q": "hush"} if "/search/" in label else {}}
-        if "application/json" not in content:
-            return {"query": {"name": unique("file")}, "body": "*a*", "media_type": content[0]}
-        body = next(
-            (body for end, body in self._bodies().items() if re.search(f"{end}$", label)), {}
-        )
-        return {"body": body, "media_type": "application/json"}
-
-    def _bodies(self):
-        name, login = unique("fuzzed"), self.colleague.login
-        email, file = f"{name}@example.com", {"message": "Edit", "branch": "files"}
-        return {
-            "/admin/users": {"login": name, "email": email},
-            "/admin/organizations": {"login": name, "admin": login},
-            "/user/emails": {"emails": [f"other-{self.owner.login}@example.com"]},
-            "/invitations": {"email": email},
-            "/user/memberships/orgs/{org}": {"state": "active"},
-            "POST .*/(repos|teams|forks)": {"name": name},
-            "/transfer": {"new_owner": self.owner.login},
-            "/imports": {"vcs_url": f"{self.receiver.url}/{name}"},
-            "POST .*/releases(/generate-notes)?": {"tag_name": name},
-            "/git/blobs": {"content": name},
-            "/git/trees": {"tree": [{"path": name, "content": name}]},
-            "/git/commits": {"message": name, "tree": self.site.ids["git/trees"]},
-            "/git/tags": {"tag": name, "message": name, "object": self.commit, "type": "commit"},
-            "/rename": {"new_name": name},
-            "/merges": {"base": "spare", "head": "topic"},
-            "/merge-upstream": {"branch": "main"},
-            "/contexts": {"contexts": [name]},
-            "/markdown": {"text": "*a*"},
-            "POST .*/hooks": {"config": {"url": f"{self.receiver.url}/{name}"}},
-            "PUT .*/contents/{path}": {**file, "content": "YQ=="},
-            "DELETE .*/contents/{path}": {**file, "sha": self.site.ids["git/blobs"]},
-            "POST .*/git/refs": {"ref": f"refs/heads/{name}", "sha": self.commit},
-            "/git/refs/{ref}": {"sha": self.commit, "force": True},
-            "/statuses/{sha}": {"state": "success"},
-            "/protection": {
-                "required_status_checks": {"strict": True},
-                "required_pull_request_reviews": {},
-            },
-            "/protection_rules": {"pattern": name},
-            "POST .*/(issues|milestones)": {"title": name},
-            "/issues/{issue_number}/labels": {"labels": ["bug"]},
-            "POST .*/labels": {"name": name},
-            "/assignees": {"assignees": [login]},
-            "POST .*/pulls": {"title": name, "head": "unopened", "base": "main"},
-            "POST .*/pulls/{pull_number}/comments": {"body": name, "path": "a", "line": 1},
-            "/(comments|replies|comments/{comment_id}|reviews/{review_id})": {"body": name},
-            "/(reviews|events)": {"event": "COMMENT", "body": name},
-            "/dismissals": {"message": name},
-            "/requested_reviewers": {"reviewers": [login]},
-        }
 
     def disarm(self, case):
         """Whatever Forge would call is our receiver, or no URL at all."""

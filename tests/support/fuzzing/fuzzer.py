@@ -13,6 +13,8 @@ from hypothesis.errors import Unsatisfiable
 from schemathesis import GenerationMode, checks
 from schemathesis.core.failures import FailureGroup
 
+from tests.support.fuzzing.plain import plain_request
+
 CHECKS = [
     checks.not_a_server_error,
     checks.status_code_conformance,
@@ -48,7 +50,7 @@ class Fuzzer:
         """Wrong types, a plain request that should work, and then generated ones."""
         path = target.path_parameters(operation)
         plain = {"path_parameters": {n: quote(str(v)) for n, v in path.items()}}
-        plain |= target.plain(operation)
+        plain |= plain_request(target, operation)
         media = self._described(operation)["responses"].get("200", {}).get("content", {})
         if isinstance(body := plain.get("body"), dict):
             for field, wrong in self._spoilt(self._body_schema(operation), body):

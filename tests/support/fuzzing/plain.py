@@ -1,0 +1,62 @@
+"""For each operation, a request that should work."""
+
+import re
+
+from tests.support.people import unique
+
+
+def plain_request(target, operation):
+    """The query and the body of a request that should work."""
+    label, content = operation.label, [body.media_type for body in operation.body]
+    if not content:
+        return {"query": {"q": "hush"} if "/search/" in label else {}}
+    if "application/json" not in content:
+        return {"query": {"name": unique("file")}, "body": "*a*", "media_type": content[0]}
+    body = next((body for end, body in _bodies(target).items() if re.search(f"{end}$", label)), {})
+    return {"body": body, "media_type": "application/json"}
+
+
+def _bodies(target):
+    name, login = unique("fuzzed"), target.colleague.login
+    email, file = f"{name}@example.com", {"message": "Edit", "branch": "files"}
+    return {
+        "/admin/users": {"login": name, "email": email},
+        "/admin/organizations": {"login": name, "admin": login},
+        "/user/emails": {"emails": [f"other-{target.owner.login}@example.com"]},
+        "/invitations": {"email": email},
+        "/user/memberships/orgs/{org}": {"state": "active"},
+        "POST .*/(repos|teams|forks)": {"name": name},
+        "/transfer": {"new_owner": target.owner.login},
+        "/imports": {"vcs_url": f"{target.receiver.url}/{name}"},
+        "POST .*/releases(/generate-notes)?": {"tag_name": name},
+        "/git/blobs": {"content": name},
+        "/git/trees": {"tree": [{"path": name, "content": name}]},
+        "/git/commits": {"message": name, "tree": target.site.ids["git/trees"]},
+        "/git/tags": {"tag": name, "message": name, "object": target.commit, "type": "commit"},
+        "/rename": {"new_name": name},
+        "/merges": {"base": "spare", "head": "topic"},
+        "/merge-upstream": {"branch": "main"},
+        "/contexts": {"contexts": [name]},
+        "/markdown": {"text": "*a*"},
+        "POST .*/hooks": {"config": {"url": f"{target.receiver.url}/{name}"}},
+        "PUT .*/contents/{path}": {**file, "content": "YQ=="},
+        "DELETE .*/contents/{path}": {**file, "sha": target.site.ids["git/blobs"]},
+        "POST .*/git/refs": {"ref": f"refs/heads/{name}", "sha": target.commit},
+        "/git/refs/{ref}": {"sha": target.commit, "force": True},
+        "/statuses/{sha}": {"state": "success"},
+        "/protection": {
+            "required_status_checks": {"strict": True},
+            "required_pull_request_reviews": {},
+        },
+        "/protection_rules": {"pattern": name},
+        "POST .*/(issues|milestones)": {"title": name},
+        "/issues/{issue_number}/labels": {"labels": ["bug"]},
+        "POST .*/labels": {"name": name},
+        "/assignees": {"assignees": [login]},
+        "POST .*/pulls": {"title": name, "head": "unopened", "base": "main"},
+        "POST .*/pulls/{pull_number}/comments": {"body": name, "path": "a", "line": 1},
+        "/(comments|replies|comments/{comment_id}|reviews/{review_id})": {"body": name},
+        "/(reviews|events)": {"event": "COMMENT", "body": name},
+        "/dismissals": {"message": name},
+        "/requested_reviewers": {"reviewers": [login]},
+    }
