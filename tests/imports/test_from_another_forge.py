@@ -1,5 +1,6 @@
 """One Forge imports from another through the GitHub importer."""
 
+from base64 import b64decode
 from concurrent.futures import ThreadPoolExecutor
 
 from repos.issues.actions import close_issue, open_issue, set_locked
@@ -133,4 +134,4 @@ def test_an_import_that_is_killed_midway_resumes_and_brings_everything_once(
 
     merged = site.http.put("/api/v3/repos/mover/project/pulls/5/merge", auth=("mover", token))
     assert merged.status_code == 200, merged.text
-    assert site.http.get("/mover/project/raw/main/a.txt", auth=("mover", token)).text == lines(3)
+    assert b64decode(get("/contents/a.txt").json()["content"]).decode() == lines(3)
