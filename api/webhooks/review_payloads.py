@@ -36,6 +36,8 @@ def payloads_for(occasion: Occasion) -> Iterator[Named]:
         case events.ThreadChanged():
             name = "pull_request_review_thread"
             body = {"thread": _thread(pull, event.thread, event.comments, event.comments[0]["id"])}
+            for comment in body["thread"]["comments"]:  # Here GitHub's schema allows no null.
+                comment["original_line"] = comment["original_line"] or 0
         case _:
             return
     body["pull_request"] = pull_as_it_stood(event, repository)

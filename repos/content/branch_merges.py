@@ -14,6 +14,7 @@ from repos.git.layout import objects_kept
 from repos.git.names import BRANCHES, ZERO_ID
 from repos.git.workshop import workshop
 from repos.git.writing import turn_to_commit
+from repos.lfs.carrying import carry_objects
 from repos.refs.models import Via
 from repos.refs.one_ref import RefMoved, current_id, require_whole, swap_ref
 from repos.refs.queries import likely_bases
@@ -90,6 +91,7 @@ def _merge(
                     commit = merges.merge(shop, tip, head, message, identity_of(actor))
                     merged = Merged(Way.MERGE, commit)
                 size = shop.keep(merged.tip, beyond={tip, *known, *([] if is_upstream else [head])})
+            carry_objects(home, repository, merged.tip, beyond={tip, *known})
             with suppress(RefMoved):
                 update = Update(BRANCHES + branch, tip, merged.tip)
                 swap_ref(repository, update, actor=actor, via=via, added_bytes=size)

@@ -7,6 +7,7 @@ from functools import cache
 from tests.support.github_types import SOURCE, problems_of
 
 PREFIX = "/api/v3"
+ADDRESS = re.compile(r"/api/(?:v3|uploads)([^?]*)")
 # How the package's generated client makes each call.
 CALL = re.compile(
     r'url = \(?\s*f?"(?P<path>[^"]+)"(?s:.*?)self\._github\.a?request\(\s*"(?P<method>\w+)"'
@@ -14,6 +15,9 @@ CALL = re.compile(
 )
 MODEL = re.compile(r"response_model=(.*?),\n(?: {12}error_models|\Z)", re.DOTALL)
 MAY_HOLD_SLASHES = ("path", "dir", "ref", "branch", "basehead", "tag", "tree_sha", "name")
+# Where GitHub itself departs from its schemas, Forge does as GitHub does. docs/api.md lists these.
+ISSUE_EVENTS = "GET /repos/{owner}/{repo}/issues/{issue_number}/events"
+NO_LINE = re.compile(r"\.(original_)?line is None, not int$")
 
 
 class Mismatch(AssertionError):
@@ -48,10 +52,9 @@ def operation_at(method, path):
 def check_response(response):
     """Take an answer from httpx, and return its operation, or None if that is not GitHub's."""
     request = response.request
-    path = request.url.raw_path.decode().partition("?")[0]
-    if not path.startswith(PREFIX):
+    if not (address := ADDRESS.match(request.url.raw_path.decode())):
         return None
-    operation = operation_at(request.method, path.removeprefix(PREFIX) or "/")
+    operation = operation_at(request.method, address[1] or "/")
     if operation and response.headers.get("Content-Type", "").startswith("application/json"):
         if response.read():
             check_body(operation, response.status_code, response.json())
@@ -59,16 +62,21 @@ def check_response(response):
 
 
 def check_body(operation, status, body):
-    model = "ValidationError" if status == 422 else "BasicError"
-    if model := model if status >= 400 else operation.model:
-        _check(body, model, f"{status} from {operation}")
+    model = operation.model
+    if status >= 400:
+        model = "ValidationError" if status == 422 else "BasicError"
+    elif str(operation) == ISSUE_EVENTS:
+        model = model.replace("Union[", "Union[StateChangeIssueEvent,", 1)
+    if model:
+        problems = [each for each in problems_of(body, model) if not NO_LINE.search(each)]
+        _refuse(problems, f"{status} from {operation}")
 
 
 def check_webhook(event, payload):
     action = payload.get("action")
     if not (model := webhook_models(event).get(action)):
         raise Mismatch(f"GitHub's {event} event has no action {action}")
-    _check(payload, model, f"the webhook {event} {action or ''}")
+    _refuse(problems_of(payload, model), f"the webhook {event} {action or ''}")
 
 
 @cache
@@ -96,6 +104,6 @@ def _patterns(method):
     return [(pattern(each.path), each) for each in ours]
 
 
-def _check(body, model, what):
-    if problems := problems_of(body, model):
+def _refuse(problems, what):
+    if problems:
         raise Mismatch("\n  ".join([f"{what} is not as GitHub's schema has it:", *problems]))

@@ -13,6 +13,7 @@ from forge.accounts.models import Scope
 from forge.accounts.tokens import create_token
 from repos.repositories.actions import create_repository
 from tests.support.clones import Clone, git
+from tests.support.github_schemas import check_response
 
 PASSWORD = "correct horse battery"
 numbers = itertools.count(1)
@@ -23,11 +24,14 @@ def unique(name):
 
 
 class Client(httpx.Client):
+    """Whatever the API answers it must be as GitHub's schemas have it."""
+
     def __init__(self, path="", address="127.0.0.1", **options):
         transport = httpx.HTTPTransport(local_address=address, verify=False)
         super().__init__(
             base_url=settings.FORGE_URL + path, timeout=90, transport=transport, **options
         )
+        self.event_hooks["response"].append(check_response)
 
     def submit(self, path, data=None, form_at=None):
         """Fill in a form as a browser would."""

@@ -13,6 +13,7 @@ from django.utils import timezone
 from api.webhooks.models import Hook
 from forge.outbox.models import Line
 from forge.outbox.nudges import nudge
+from tests.support.github_schemas import check_webhook
 from tests.support.programs import wait_until
 
 SECRET = "It's a Secret to Everybody"
@@ -86,9 +87,12 @@ class Receiver:
         return [call.payload for call in self.accepted(event)]
 
     def stop(self):
+        """All that came must have been as GitHub's schemas have it."""
         self.released.set()
         self.server.shutdown()
         self.server.server_close()
+        for call in {call.guid: call for call in self.calls if call.event}.values():
+            check_webhook(call.event, call.payload)
 
 
 def add_hook(person, target, url, events=("push",), **config):

@@ -1,6 +1,6 @@
 from typing import Literal
 
-from api import invitations, members, teams, users
+from api import invitations, members, outside_collaborators, teams, users
 from api.openapi.describing import Page, delete, get, patch, post, put
 from api.openapi.operations.users import PAGED_BY_ID, SINCE
 from api.openapi.shapes.people import (
@@ -79,6 +79,9 @@ OPERATIONS = [
     ),
     delete(invitations.OneInvitation, "Revoke an invitation"),
     get(invitations.InvitationTeams, "List an invitation's teams", Page[Team]),
+    get(invitations.TeamInvitations, "List the invitations to a team", Page[Invitation]),
+    get(outside_collaborators.OutsideCollaborators, "List outside collaborators", Page[SimpleUser]),
+    delete(outside_collaborators.OneOutsideCollaborator, "End an outsider's every role"),
     get(teams.Teams, "List teams", Page[Team]),
     post(teams.Teams, "Make a team", {201: FullTeam}, body=teams.NewTeamFields),
     get(teams.OwnTeams, "List your teams", Page[FullTeam]),
@@ -92,6 +95,7 @@ OPERATIONS = [
         query={"role": Literal["all", "maintainer", "member"]},
     ),
     get(teams.OneTeamMember, "Check that a user is in a team"),
+    put(teams.OneTeamMember, "Put a member into a team"),
     delete(teams.OneTeamMember, "Take a member out of a team"),
     get(teams.TeamMembership, "Get a membership of a team", TeamMembership),
     put(

@@ -33,6 +33,9 @@ OPERATIONS = [
     ),
     delete(branches.RequiredChecks, "Require no checks"),
     get(branches.Contexts, "List the names of the required checks", list[str]),
+    post(branches.Contexts, "Require more checks", list[str], body=schemas.CheckNames),
+    put(branches.Contexts, "Replace the required checks", list[str], body=schemas.CheckNames),
+    delete(branches.Contexts, "Stop requiring some checks", list[str], body=schemas.CheckNames),
     get(branches.RequiredReviews, "Get the required reviews", RequiredReviews),
     patch(
         branches.RequiredReviews,

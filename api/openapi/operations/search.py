@@ -3,7 +3,7 @@ from typing import Literal, Required
 from api import search
 from api.openapi.describing import get
 from api.openapi.shapes.common import Direction
-from api.openapi.shapes.search import CodeResults, IssueResults, RepositoryResults
+from api.openapi.shapes.search import CodeResults, IssueResults, RepositoryResults, UserResults
 
 TITLE = "Search"
 
@@ -30,6 +30,13 @@ OPERATIONS = [
         "Search repositories",
         RepositoryResults,
         query={**QUERY, "sort": Literal["updated", "forks"], "order": Direction},
+        paged=True,
+    ),
+    get(
+        search.Users,
+        "Search users and organisations",
+        UserResults,
+        query={**QUERY, "sort": Literal["joined"], "order": Direction},
         paged=True,
     ),
 ]

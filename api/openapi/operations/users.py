@@ -11,6 +11,7 @@ BARE_EMAILS = "The body may also be the list by itself, or one address."
 OPERATIONS = [
     get(users.CurrentUser, "Get your profile", OwnProfile),
     patch(users.CurrentUser, "Change your profile", OwnProfile, body=users.UserFields),
+    get(users.ProfileById, "Get an account by its id", Profile),
     get(users.Profile, "Get a profile", Profile),
     get(users.Users, "List the site's accounts", list[SimpleUser], query=SINCE, notes=PAGED_BY_ID),
     get(emails.Emails, "List your e-mail addresses", Page[Email]),

@@ -1,6 +1,7 @@
 from typing import NotRequired, TypedDict
 
 from api.openapi.shapes.issues import Issue
+from api.openapi.shapes.people import SimpleUser
 from api.openapi.shapes.repositories import ListedRepository
 
 
@@ -57,3 +58,11 @@ class IssueResults(Results):
 
 class RepositoryResults(Results):
     items: list[FoundRepository]
+
+
+class FoundUser(SimpleUser, Scored):
+    pass
+
+
+class UserResults(Results):
+    items: list[FoundUser]

@@ -1,0 +1,366 @@
+"""One story through every operation and webhook that Forge shares with GitHub.
+
+The tests' client and receiver check whatever passes through them, in every other test too.
+"""
+
+import base64
+
+import pytest
+
+from api.webhooks import organization_payloads, payloads
+from tests.support.github_schemas import (
+    Mismatch,
+    check_body,
+    check_webhook,
+    operation_at,
+    webhook_models,
+)
+from tests.support.github_types import problems_of
+from tests.support.people import unique
+from tests.support.programs import wait_until
+from tests.support.tour import Tour, shared_operations
+
+NEVER_SENT = {
+    "issues": {
+        *("deleted", "field_added", "field_removed", "pinned", "transferred", "typed"),
+        *("unpinned", "untyped"),
+    },
+    "issue_comment": {"pinned", "unpinned"},
+    "label": {"archived", "unarchived"},
+    "organization": {"deleted", "renamed"},
+    "pull_request": {"dequeued", "enqueued", "stacked"},
+    "team": {"added_to_repository", "removed_from_repository"},
+}
+CHECKED_ELSEWHERE = {
+    "GET /rate_limit",  # It needs a limit: see test_headers.py.
+    "GET /orgs/{org}/public_members",  # It is always empty.
+}
+
+
+def test_every_shared_operation_and_webhook_is_as_githubs_schemas_have_it(
+    server, administrator, owner, teammate, stranger, receiver
+):
+    site, org = Tour(owner), unique("guild")
+    site.at("", administrator)("POST /admin/organizations", {"login": org, "admin": owner.login})
+    guild, repo = site.at(f"/orgs/{org}"), site.at(f"/repos/{org}/project")
+    config = {"url": receiver.url, "content_type": "json"}
+    guild("POST /hooks", {"events": ["*"], "config": config})
+    guild("POST /repos", {"name": "project", "auto_init": True, "description": "A project"})
+
+    team = tour_people(site, guild, repo, teammate, stranger)
+    tour_code(repo)
+    tour_issues(site, guild, repo, teammate)
+    tour_pulls(repo, teammate)
+    tour_protection(repo)
+    tour_releases(repo)
+    tour_inbox(site, repo)
+    tour_hooks(guild, config)
+    tour_hooks(repo, config)
+    tour_search(site, org)
+    tour_the_end(site, guild, repo, teammate, team)
+
+    unseen = {str(each) for each in shared_operations() - site.answered}
+    assert unseen == CHECKED_ELSEWHERE, "Call each new operation in this story."
+    events = {*payloads.EVENTS, *organization_payloads.EVENTS, "ping"}
+    due = {
+        (event, action)
+        for event in events
+        for action in webhook_models(event).keys() - NEVER_SENT.get(event, set())
+    }
+
+    def unsent():
+        return due - {(call.event, call.payload.get("action")) for call in list(receiver.calls)}
+
+    try:
+        wait_until(lambda: not unsent(), "the webhooks", 20)
+    finally:
+        assert not unsent(), "Cause each new webhook in this story."
+
+
+def test_a_departure_from_githubs_schemas_is_caught(server, owner, repository):
+    operation = operation_at("GET", f"/repos/{repository}")
+    body = owner.api.get(f"/repos/{repository}").json()
+    nameless = {name: value for name, value in body.items() if name != "name"}
+    for wrong, complaint in [
+        (nameless, ".name is missing"),
+        ({**body, "id": "1"}, ".id is '1', not int"),
+        ({**body, "owner": {**body["owner"], "site_admin": 0}}, ".owner.site_admin is 0"),
+        ({**body, "topics": None}, ".topics is None"),
+        ({**body, "created_at": "today"}, "not a datetime"),
+    ]:
+        with pytest.raises(Mismatch, match=complaint):
+            check_body(operation, 200, wrong)
+    with pytest.raises(Mismatch, match="sender is missing"):
+        check_webhook("public", {"repository": body})
+    with pytest.raises(Mismatch, match="no action"):
+        check_webhook("label", {"action": "painted"})
+
+
+def each(tour, *paths):
+    for path in paths:
+        tour(f"GET {path}")
+
+
+def put_file(repo, path, text, **fields):
+    content = base64.b64encode(text.encode()).decode()
+    return repo(f"PUT /contents/{path}", {"message": f"Write {path}", "content": content, **fields})
+
+
+def start_branch(repo, name):
+    tip = repo("GET /git/ref/heads/main")["object"]["sha"]
+    repo("POST /git/refs", {"ref": f"refs/heads/{name}", "sha": tip})
+
+
+def tour_people(site, guild, repo, teammate, stranger):
+    me, mate, org = site.person, teammate.login, guild("GET")["login"]
+    assert not problems_of(site("GET /user"), "PrivateUser")
+    site("PATCH /user", {"name": "The owner"})
+    site("POST /user/emails", {"emails": [extra := f"{unique('extra')}@example.com"]})
+    site("GET /user/emails")
+    site("DELETE /user/emails", {"emails": [extra]})
+    guild("PATCH", {"description": "A guild"})
+    guild(f"PUT /memberships/{mate}")
+    site(f"PATCH /user/memberships/orgs/{org}", {"state": "active"})
+    team = guild("POST /teams", {"name": "core"})
+    invited = {"email": f"{unique('guest')}@example.com", "team_ids": [team["id"]]}
+    invitation = guild("POST /invitations", invited)["id"]
+    for base in (f"{guild.base}/teams/core", f"/teams/{team['id']}"):
+        core = site.at(base)
+        core("PATCH", {"description": base})
+        for place in (f"/members/{mate}", f"/memberships/{mate}", repo.base):
+            core(f"PUT {place}")
+            core(f"GET {place}", headers={"Accept": "application/vnd.github.v3.repository+json"})
+            core(f"DELETE {place}")
+        core(f"PUT /memberships/{me.login}")
+        core(f"PUT {repo.base}", {"permission": "push"})
+        each(core, "", "/members", "/repos", "/invitations")
+    by_ids = f"/organizations/{team['organization']['id']}/team/{team['id']}"
+    assert site(f"GET {by_ids}")["slug"] == "core"
+    each(guild, "/invitations", f"/invitations/{invitation}/teams", "/teams", "/repos")
+    each(guild, "/members", f"/members/{mate}", f"/memberships/{mate}")
+    guild(f"DELETE /invitations/{invitation}")
+    for person, permission in [(teammate, "pull"), (teammate, "push"), (stranger, "pull")]:
+        repo(f"PUT /collaborators/{person.login}", {"permission": permission})
+    each(repo, "/collaborators", f"/collaborators/{mate}", f"/collaborators/{mate}/permission")
+    assert [user["login"] for user in guild("GET /outside_collaborators")] == [stranger.login]
+    guild(f"DELETE /outside_collaborators/{stranger.login}")
+    assert guild("GET /outside_collaborators") == []
+    site("POST /user/repos", {"name": "own", "auto_init": True})
+    site(f"POST /repos/{me.login}/own/issues", {"title": "Mine", "assignee": me.login})
+    each(site, "", "/", "/meta", "/versions", "/users?per_page=2", "/organizations?per_page=1")
+    each(site, f"/user/{me.user.pk}", "/user/orgs", "/user/teams", "/user/repos")
+    each(site, "/user/memberships/orgs", f"/user/memberships/orgs/{org}", f"{repo.base}/teams")
+    each(site.at(f"/users/{me.login}"), "", "/orgs", "/repos")
+    site(f"GET /repositories?per_page=1&since={repo('GET')['id'] - 1}")
+    return team
+
+
+def tour_code(repo):
+    start = repo("GET /branches/main")["commit"]
+    blob = repo("POST /git/blobs", {"content": "A needle\n"})["sha"]
+    entries = [
+        {"path": "docs/README.md", "mode": "100644", "type": "blob", "sha": blob},
+        {"path": "broken", "mode": "120000", "type": "blob", "content": "nowhere"},
+        {"path": "module", "mode": "160000", "type": "commit", "sha": "1" * 40},
+    ]
+    tree = repo("POST /git/trees", {"base_tree": start["sha"], "tree": entries})["sha"]
+    fields = {"message": "Add docs", "tree": tree, "parents": [start["sha"]]}
+    commit = repo("POST /git/commits", fields)["sha"]
+    repo("PATCH /git/refs/heads/main", {"sha": commit})
+    fields = {"tag": "v0", "message": "First", "object": commit, "type": "commit"}
+    tag = repo("POST /git/tags", fields)["sha"]
+    repo("POST /git/refs", {"ref": "refs/tags/v0", "sha": tag})
+    start_branch(repo, "draft")
+    repo("POST /branches/draft/rename", {"new_name": "side"})
+    file = put_file(repo, "side.txt", "side\n", branch="side")["content"]
+    repo("POST /merges", {"base": "main", "head": "side"})
+    repo("DELETE /git/refs/heads/side")
+    repo("DELETE /contents/side.txt", {"message": "Drop it", "sha": file["sha"]})
+    each(repo, f"/git/blobs/{blob}", f"/git/trees/{tree}?recursive=1", f"/git/commits/{commit}")
+    each(repo, f"/git/tags/{tag}", "/git/matching-refs/tags", "/branches", "/tags", "/activity")
+    each(repo, "/commits", f"/commits/{commit}", "/commits/main/branches-where-head")
+    each(repo, "/compare/v0...main", f"/compare/{start['sha']}...main", "/contributors?anon=1")
+    each(repo, "/contents/", "/contents/docs", "/contents/broken", "/contents/module")
+    each(repo, "/contents/README.md", "/readme", "/readme/docs", "/tarball/main", "/zipball/main")
+
+
+def change_every_way(repo, number, assignee):
+    """What issues and pull requests have in common."""
+    issue = repo.at(f"{repo.base}/issues/{number}")
+    issue("PATCH", {"title": "A needle is lost", "milestone": 1})
+    issue("POST /labels", {"labels": ["fault"]})
+    issue("POST /assignees", {"assignees": [assignee]})
+    issue("PUT /labels", {"labels": ["fault", "small"]})
+    comment = issue("POST /comments", {"body": "It is like #1."})
+    issue("PUT /lock", {"lock_reason": "resolved"})
+    issue("PATCH", {"state": "closed"})
+    each(issue, "", "/labels", "/comments", f"/assignees/{assignee}")
+    issue("PATCH", {"state": "open", "milestone": None})
+    issue("DELETE /labels/small")
+    issue("DELETE /assignees", {"assignees": [assignee]})
+    issue("DELETE /labels")
+    issue("DELETE /lock")
+    each(issue, "/events", "/timeline")
+    return comment
+
+
+def tour_issues(site, guild, repo, teammate):
+    me = repo.person.login
+    repo("POST /labels", {"name": "fault", "color": "ff0000"})
+    repo("PATCH /labels/fault", {"color": "00ff00", "description": "It is broken"})
+    repo("POST /milestones", {"title": "One", "due_on": "2030-01-01T00:00:00Z"})
+    repo("PATCH /milestones/1", {"title": "First", "due_on": None, "state": "closed"})
+    repo("PATCH /milestones/1", {"state": "open"})
+    repo("POST /issues", {"title": "Kept", "labels": ["fault"], "milestone": 1, "assignee": me})
+    repo.at(repo.base, teammate)("POST /issues", {"title": "A fault", "body": f"Look, @{me}."})
+    comment = f"/issues/comments/{change_every_way(repo, 2, teammate.login)['id']}"
+    repo(f"PATCH {comment}", {"body": "It is much like #1."})
+    event = repo("GET /issues/events")[0]["id"]
+    each(repo, "/issues", "/issues/comments", comment, f"/issues/events/{event}")
+    each(repo, "/issues/1/timeline", "/labels", "/labels/fault", "/assignees", f"/assignees/{me}")
+    each(repo, "/milestones", "/milestones/1", "/milestones/1/labels")
+    each(site, "/issues", "/user/issues", f"{guild.base}/issues")
+    repo(f"DELETE {comment}")
+    site("POST /markdown", {"text": "*Hello*"})
+    site("POST /markdown/raw", content="*Hello*")
+
+
+def tour_pulls(repo, teammate):
+    start_branch(repo, "topic")
+    head = put_file(repo, "topic.txt", "one\ntwo\n", branch="topic")["commit"]["sha"]
+    number = repo("POST /pulls", {"title": "Topic", "head": "topic", "base": "main"})["number"]
+    pull = repo.at(f"{repo.base}/pulls/{number}")
+    reviewer = pull.at(pull.base, teammate)
+    change_every_way(repo, number, teammate.login)
+    pull("PATCH", {"draft": True})
+    pull("PATCH", {"draft": False, "body": "It adds a topic."})
+    asked = {"reviewers": [teammate.login], "team_reviewers": ["core"]}
+    pull("POST /requested_reviewers", asked)
+    each(pull, "", "/requested_reviewers")
+    pull("DELETE /requested_reviewers", asked)
+
+    place = {"path": "topic.txt", "line": 2, "start_line": 1, "body": "Why?"}
+    reviewer(f"DELETE /reviews/{reviewer('POST /reviews', {'body': 'Never mind'})['id']}")
+    review = f"/reviews/{reviewer('POST /reviews', {'comments': [place]})['id']}"
+    reviewer(f"POST {review}/events", {"event": "REQUEST_CHANGES", "body": "Not yet"})
+    reviewer(f"PUT {review}", {"body": "Not quite yet"})
+    pull(f"PUT {review}/dismissals", {"message": "Answered"})
+    comment = pull("POST /comments", {"path": "topic.txt", "subject_type": "file", "body": "Hm"})
+    on_lines = pull(f"GET {review}/comments")[0]
+    reply = pull(f"POST /comments/{on_lines['id']}/replies", {"body": "Because"})["id"]
+    repo(f"PATCH /pulls/comments/{reply}", {"body": "Because it is"})
+    for thread in (comment["thread_id"], on_lines["thread_id"]):
+        pull(f"PUT /threads/{thread}/resolution")
+        pull(f"DELETE /threads/{thread}/resolution")
+    each(pull, "/reviews", review, "/comments", "/commits", "/files")
+    each(repo, "/pulls", "/pulls/comments", f"/pulls/comments/{reply}", f"/commits/{head}/pulls")
+    repo(f"DELETE /pulls/comments/{reply}")
+
+    put_file(repo, "main.txt", "main\n")
+    pull("PUT /update-branch")
+    rule = repo("POST /protection_rules", {"pattern": "main", "required_checks": ["ci"]})["id"]
+    pull("PUT /auto-merge")
+    pull("GET")
+    pull("DELETE /auto-merge")
+    head = pull("GET")["head"]["sha"]
+    repo(f"POST /statuses/{head}", {"state": "success", "context": "ci"})
+    each(repo, f"/commits/{head}/status", f"/commits/{head}/statuses")
+    pull("PUT /merge", {"delete_branch": True})
+    each(pull, "", "/merge")
+    each(repo, f"/issues/{number}/timeline", f"/issues/{number}/events", "/issues/events")
+    repo(f"DELETE /protection_rules/{rule}")
+    repo("DELETE /labels/small")
+    repo("DELETE /milestones/1")
+
+
+def tour_protection(repo):
+    rule = repo.at(f"{repo.base}/branches/main/protection")
+    checks, reviews = "/required_status_checks", "/required_pull_request_reviews"
+    rule("PUT", {checks[1:]: {"strict": True, "contexts": ["ci"]}, reviews[1:]: {}})
+    rule(f"PATCH {checks}", {"strict": False})
+    rule(f"PATCH {reviews}", {"required_approving_review_count": 2})
+    assert rule(f"POST {checks}/contexts", {"contexts": ["lint"]}) == ["ci", "lint"]
+    assert rule(f"DELETE {checks}/contexts", ["CI"]) == ["lint"]
+    assert rule(f"PUT {checks}/contexts", ["build"]) == ["build"]
+    rule("POST /enforce_admins")
+    each(rule, "", checks, f"{checks}/contexts", reviews, "/enforce_admins")
+    each(repo, "/branches/main", "/branches?protected=true")
+    for part in ("/enforce_admins", checks, reviews, ""):
+        rule(f"DELETE {part}")
+
+
+def tour_releases(repo):
+    made = repo("POST /releases", {"tag_name": "v1", "name": "One", "draft": True})
+    release = repo.at(f"{repo.base}/releases/{made['id']}")
+    release("PATCH", {"draft": False, "prerelease": True})
+    release("PATCH", {"prerelease": False, "body": "Notes"})
+    upload = made["upload_url"].replace("{?name,label}", "?name=a.txt")
+    asset = f"/releases/assets/{repo(f'POST {upload}', content=b'asset')['id']}"
+    repo(f"PATCH {asset}", {"label": "An asset"})
+    each(repo, "/releases", "/releases/latest", "/releases/tags/v1", asset)
+    each(release, "", "/assets")
+    repo("POST /releases/generate-notes", {"tag_name": "v1"})
+    release("PATCH", {"draft": True})
+    repo(f"DELETE {asset}")
+    release("DELETE")
+
+
+def tour_inbox(site, repo):
+    repo("PUT /subscription", {"subscribed": True})
+    each(repo, "/subscription", "/subscribers")
+    each(site, "/user/subscriptions", f"/users/{site.person.login}/subscriptions")
+    found = wait_until(lambda: site("GET /notifications?all=true"), "a notification")
+    thread = site.at(f"/notifications/threads/{found[0]['id']}")
+    thread("PUT /subscription", {"ignored": False})
+    each(thread, "", "/subscription")
+    repo("GET /notifications?all=true")
+    for tour, line in [
+        (thread, "PATCH"),
+        (site, "PUT /notifications"),
+        (repo, "PUT /notifications"),
+    ]:
+        tour(line)
+    thread("DELETE /subscription")
+    thread("DELETE")
+    repo("DELETE /subscription")
+
+
+def tour_hooks(target, config):
+    made = target("POST /hooks", {"config": {**config, "url": f"{config['url']}/second"}})
+    hook = target.at(f"{target.base}/hooks/{made['id']}")
+    hook("PATCH", {"add_events": ["create"]})
+    hook("PATCH /config", {"secret": "A secret"})
+    hook("POST /pings")
+    if made["type"] == "Repository":
+        hook("POST /tests")
+    delivery = wait_until(lambda: hook("GET /deliveries"), "a delivery")[0]["id"]
+    hook(f"POST /deliveries/{delivery}/attempts")
+    each(hook, "", "/config", f"/deliveries/{delivery}")
+    target("GET /hooks")
+    hook("DELETE")
+
+
+def tour_search(site, org):
+    for kind in ("code", "issues"):
+        line = f"GET /search/{kind}?q=needle+repo:{org}/project"
+        wait_until(lambda line=line: site(line)["items"], "the index")
+    each(site, f"/search/repositories?q={org}/project", f"/search/users?q={org}+type:org")
+
+
+def tour_the_end(site, guild, repo, teammate, team):
+    fork = site.at(f"/repos/{repo('POST /forks')['full_name']}")
+    fork("POST /merge-upstream", {"branch": "main"})
+    each(repo, "/forks", "")
+    fork("GET")
+    fork("POST /transfer", {"new_owner": guild("GET")["login"], "new_name": "copy"})
+    repo(f"DELETE /collaborators/{teammate.login}")
+    guild(f"DELETE /members/{teammate.login}")
+    guild(f"PUT /memberships/{teammate.login}")
+    guild(f"DELETE /memberships/{teammate.login}")
+    site(f"DELETE /teams/{team['id']}")
+    guild(f"DELETE /teams/{guild('POST /teams', {'name': 'brief'})['slug']}")
+    for flag in ("private", "archived"):
+        repo("PATCH", {flag: True})
+        repo("PATCH", {flag: False})
+    repo("PATCH", {"name": "renamed", "description": "Changed", "default_branch": "main"})
+    repo("DELETE")
