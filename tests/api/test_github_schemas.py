@@ -56,6 +56,7 @@ def test_every_shared_operation_and_webhook_is_as_githubs_schemas_have_it(
     tour_inbox(site, repo)
     tour_hooks(guild, config)
     tour_hooks(repo, config)
+    tour_imports(site, server)
     tour_search(site, org)
     tour_the_end(site, guild, repo, teammate, team)
 
@@ -338,6 +339,15 @@ def tour_hooks(target, config):
     each(hook, "", "/config", f"/deliveries/{delivery}")
     target("GET /hooks")
     hook("DELETE")
+
+
+def tour_imports(site, server):
+    source = {"vcs_url": f"{server.url}/{site.person.login}/absent.git", "name": "imported"}
+    job = site.person.api.post("/user/imports", json=source).json()["url"]
+    for line in (f"PATCH {job}", f"DELETE {job}"):
+        wait_until(lambda: site.person.api.get(job).json()["status"] == "auth_failed", "a failure")
+        site(f"GET {job}")
+        site(line)
 
 
 def tour_search(site, org):
