@@ -136,8 +136,8 @@ class Commits(Endpoint):
         repository = repository_for(self.caller, owner, name, Role.WRITE)
         data = self.read(NewCommit)
         author = _given(data["author"]) or identity_of(self.caller.require())
-        people = {"author": author, "committer": _given(data["committer"]) or author}
-        return created(git_commit(repository, git_data.create_commit(repository, **data | people)))
+        data |= {"author": author, "committer": _given(data["committer"]) or author}
+        return created(git_commit(repository, git_data.create_commit(repository, **data)))
 
 
 class Tags(Endpoint):

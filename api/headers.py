@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from typing import Any, cast
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.template.response import SimpleTemplateResponse
@@ -33,7 +33,7 @@ SIGNED_LINK = re.compile(rf'("download_url":"[^"?]*\?{PARAMETER}=)[^"]*'.encode(
 class WithHeaders(URLResolver):
     """Routes whose answers all get these headers. No endpoint has to know of them."""
 
-    def resolve(self, path: str) -> ResolverMatch:
+    def resolve(self, path: Any) -> ResolverMatch:
         match = super().resolve(path)
         match.func = _with_headers(match.func)
         return match
@@ -77,7 +77,8 @@ def _unless_known(request: HttpRequest, response: HttpResponseBase) -> HttpRespo
     if "ETag" not in response and isinstance(response, HttpResponse):
         headers = (response.get(name, "").encode() for name in ("Content-Type", "Link"))
         response["ETag"] = etag_for(request, *headers, _lasting(response.content))
-    answer = get_conditional_response(request, response.get("ETag"), response=response) or response
+    whole = cast(HttpResponse, response)  # Only its status and headers are read.
+    answer = get_conditional_response(request, response.get("ETag"), response=whole) or response
     if answer is not response and response.streaming:
         response.close()  # It holds a slot.
     return answer

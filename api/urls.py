@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 from django.urls.resolvers import RoutePattern
 
 from api.headers import WithHeaders
@@ -38,7 +38,7 @@ SUBJECTS = (
     openapi,
 )
 
-routes = [
+routes: list[URLPattern | URLResolver] = [
     *(path("v3/", include(subject.routes)) for subject in SUBJECTS),
     path("uploads/", include(releases.upload_routes)),
     path("v3", Root.as_view()),

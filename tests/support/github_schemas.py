@@ -57,9 +57,9 @@ def check_response(response):
     if not (address := ADDRESS.match(request.url.raw_path.decode())):
         return None
     operation = operation_at(request.method, address[1] or "/")
-    if operation and response.headers.get("Content-Type", "").startswith("application/json"):
-        if response.read():
-            check_body(operation, response.status_code, response.json())
+    is_json = response.headers.get("Content-Type", "").startswith("application/json")
+    if operation and is_json and response.read():
+        check_body(operation, response.status_code, response.json())
     return operation
 
 
