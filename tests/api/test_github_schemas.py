@@ -86,7 +86,7 @@ def test_a_departure_from_githubs_schemas_is_caught(server, owner, repository):
         (nameless, ".name is missing"),
         ({**body, "id": "1"}, ".id is '1', not int"),
         ({**body, "owner": {**body["owner"], "site_admin": 0}}, ".owner.site_admin is 0"),
-        ({**body, "topics": None}, ".topics is None"),
+        ({**body, "private": None}, ".private is None"),
         ({**body, "created_at": "today"}, "not a datetime"),
     ]:
         with pytest.raises(Mismatch, match=complaint):

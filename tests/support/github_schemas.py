@@ -15,9 +15,8 @@ CALL = re.compile(
 )
 MODEL = re.compile(r"response_model=(.*?),\n(?: {12}error_models|\Z)", re.DOTALL)
 MAY_HOLD_SLASHES = ("path", "dir", "ref", "branch", "basehead", "tag", "tree_sha", "name")
-# Where GitHub itself departs from its schemas, Forge does as GitHub does. docs/api.md lists these.
+# GitHub lists changes of state here, and so does Forge, although the schema omits them.
 ISSUE_EVENTS = "GET /repos/{owner}/{repo}/issues/{issue_number}/events"
-NO_LINE = re.compile(r"\.(original_)?line is None, not int$")
 # Forge's errors link to no documentation, which GitHub's schema for a 422 requires.
 NO_LINK = ".documentation_url is missing"
 
@@ -70,8 +69,7 @@ def check_body(operation, status, body):
     elif str(operation) == ISSUE_EVENTS:
         model = model.replace("Union[", "Union[StateChangeIssueEvent,", 1)
     if model:
-        problems = [each for each in problems_of(body, model) if not NO_LINE.search(each)]
-        problems = [each for each in problems if each != NO_LINK]
+        problems = [each for each in problems_of(body, model) if each != NO_LINK]
         _refuse(problems, f"{status} from {operation}")
 
 

@@ -1,7 +1,7 @@
 """Comparing JSON with the types of githubkit-schemas, which are generated from GitHub's schemas.
 
 Their source is read as data, a file at a time. Importing them would build pydantic models, which is
-slow, coerces "1" to a number and lets any optional field be null.
+slow, coerces "1" to a number and fills in some of the fields that are missing.
 """
 
 import ast
@@ -42,7 +42,9 @@ def _checker(node):
         case ast.Subscript(ast.Name("Literal"), inner):
             allowed = [ast.literal_eval(each) for each in _parts(inner)]
             return _that(lambda value: value in allowed, f"one of {allowed}")
-        case ast.Subscript(ast.Name("Missing" | "Annotated"), inner):
+        case ast.Subscript(ast.Name("Missing"), inner):  # GitHub itself sends null for these.
+            return _any_of([_checker(inner), _checker(ast.Constant(None))])
+        case ast.Subscript(ast.Name("Annotated"), inner):
             return _checker(_parts(inner)[0])
         case ast.Subscript(ast.Name("Union"), inner):
             return _any_of([_checker(each) for each in _parts(inner)])

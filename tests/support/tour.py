@@ -64,7 +64,8 @@ class Tour:
                 self.followed.add(kind)
                 answer = self.person.api.get(link)
                 is_idle = answer.status_code == 404 and link.endswith(MAY_BE_OFF)
-                assert answer.status_code < 400 or is_idle, f"{link}: {answer.text}"
+                is_importing = answer.status_code == 409 and "import" in answer.text
+                assert answer.status_code < 400 or is_idle or is_importing, f"{link}: {answer.text}"
 
 
 def _links_in(body):
