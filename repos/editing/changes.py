@@ -11,10 +11,12 @@ from repos.content.commits import Edit
 from repos.content.retyping import EditableText
 from repos.editing.places import Place
 from repos.git.objects import Entry, reading
+from repos.git.pointers import pointer_at
 from repos.git.tree_edits import TreePath, shown
 from repos.git.writing import object_id
 
 MAX_EDITED_BYTES = 1 << 20
+IN_LFS = "is stored with Git LFS. Change it in a clone, and push."
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,8 @@ def text_at(place: Place) -> EditableText:
         if reader.size(entry.id) > MAX_EDITED_BYTES:
             limit = format_size(MAX_EDITED_BYTES)
             raise Uneditable(place, f"is over {limit}, too large to edit here. Upload a new one.")
+        if pointer_at(reader, entry):
+            raise Uneditable(place, IN_LFS)
         text = EditableText.of(reader.read(entry.id))
     if text is None:
         raise Uneditable(place, "is binary, so it cannot be edited here. Upload a new one.")
@@ -82,9 +86,15 @@ def revision(place: Place, text: EditableText, name: str, typed: str) -> Change:
 def upload(place: Place, files: Sequence["UploadedFile[bytes]"]) -> Change:
     folder = place.location.path
     paths = [(*folder, str(file.name).encode()) for file in files]
+    replaced = place.find(paths)
+    if any(replaced):
+        with reading(place.repository.git) as reader:
+            for path, old in zip(paths, replaced, strict=True):
+                if old and pointer_at(reader, old):
+                    raise Invalid("uploads", f"{shown(path)} {IN_LFS}")
     edits = [
         Edit(path, file.read(), old.id if old else None)
-        for path, file, old in zip(paths, files, place.find(paths), strict=True)
+        for path, file, old in zip(paths, files, replaced, strict=True)
     ]
     what = shown(paths[0]) if len(paths) == 1 else f"{len(paths)} files"
     return Change(edits, f"Upload {what}", folder, "tree")

@@ -9,6 +9,7 @@ from repos.git import merges
 from repos.git.layout import objects_kept
 from repos.git.names import BRANCHES, ZERO_ID
 from repos.git.workshop import workshop
+from repos.lfs.carrying import carry_objects
 from repos.pulls.actions import open_pull
 from repos.pulls.merging.states import HeadMoved
 from repos.pulls.models import PullRequest
@@ -44,6 +45,7 @@ def update_branch(pull: PullRequest, *, actor: User, via: Via, sha: str | None =
         ) as shop:
             commit = merges.merge(shop, head, found.base.id, message, identity_of(actor))
             size = shop.keep(commit, beyond={head, *known})
+        carry_objects(pull.repository, home, found.base.id, beyond=[head])
         update = Update(BRANCHES + pull.head_branch, head, commit)
         swap_ref(home, update, actor=actor, via=via, added_bytes=size)
     catch_up(pull)

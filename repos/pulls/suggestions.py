@@ -10,6 +10,7 @@ from repos.content.commits import Edit, commit_files, identity_of
 from repos.content.diffs.pages import MAX_SOURCE_BYTES
 from repos.content.retyping import EditableText
 from repos.git.objects import Commit, reading
+from repos.git.pointers import parse_pointer
 from repos.pulls.models import PullRequest, ReviewComment, Side, Thread
 from repos.pulls.places import Place, current_lines, ends_of, files_in
 from repos.pulls.queries import head_home
@@ -92,6 +93,8 @@ def _edit(pull: PullRequest, path: bytes, first: int, last: int, suggested: Sugg
         raise Conflict("A suggestion cannot change a link or a submodule.")
     with reading(pull.repository.git) as reader:
         content = reader.read(file.id, MAX_SOURCE_BYTES + 1)
+    if parse_pointer(content):
+        raise Conflict("This file is stored with Git LFS. Change it in a clone.")
     if len(content) > MAX_SOURCE_BYTES or (whole := EditableText.of(content)) is None:
         raise Conflict("This file is too large, or in an unknown encoding. Change it in a clone.")
     if (changed := _replaced(whole, first, last, suggested)) == content:

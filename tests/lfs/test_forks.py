@@ -94,3 +94,16 @@ def test_a_merge_takes_what_was_uploaded_late_or_does_not_land(work, owner, team
     obstacle.unlink()
     wait_until(lambda: pull.merges.get().has_landed, "the merge to be tried again")
     assert held(owner, repository, b"late", b"never") == [b"late"]
+
+
+def test_updating_a_branch_brings_the_fork_only_what_the_base_reaches(
+    work, owner, teammate, repository
+):
+    fork = fork_repository(repository, teammate.user, actor=teammate.user)
+    upload(owner, repository, b"secret")
+    teammate.clone(fork).push_commit({"guess": pointer(b"secret")})
+    pull = offer(teammate, repository, fork)
+    push(owner, repository, work, a=b"theirs")
+
+    owner.api.put(f"/repos/{repository}/pulls/{pull.issue.number}/update-branch").raise_for_status()
+    assert held(teammate, fork, b"theirs", b"secret") == [b"theirs"]

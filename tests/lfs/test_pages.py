@@ -1,6 +1,7 @@
 import io
 import zipfile
 
+from tests.support.editing import Editor
 from tests.support.lfs import named, pointer, upload
 from tests.support.pages import links, words
 
@@ -46,3 +47,17 @@ def test_pages_and_raw_downloads_give_the_content_and_archives_the_pointer(
     assert archive.read("project-main/code.py").decode() == pointer(FILES["code.py"])
     listed = administrator.pages.get("/admin/lfs/lfsobject/", params={"q": owner.login}).text
     assert named(FILES["code.py"])["oid"] in listed
+
+
+def test_a_diff_names_an_lfs_file_and_the_editor_leaves_its_pointer_alone(work, owner, repository):
+    for content in (b"one", b"three"):
+        upload(owner, repository, content)
+        work.push_commit({"a.txt": pointer(content)})
+    diff = owner.pages.get(f"/{repository}/commit/{work.head}").text
+    assert "Stored with Git LFS: 3 bytes → 5 bytes." in words(diff)
+    assert "2 LFS objects, of 8 bytes" in words(owner.pages.get(f"/{repository}/settings").text)
+
+    refusal = "a.txt is stored with Git LFS. Change it in a clone"
+    assert refusal in Editor(owner, f"/{repository}/edit/main/a.txt").text
+    assert refusal in Editor(owner, f"/{repository}/upload/main").send({"a.txt": b"new"}).text
+    assert repository.refs.get().sha == work.head

@@ -10,6 +10,7 @@ from forge.accounts.callers import caller_of
 from forge.accounts.models import User
 from forge.errors import Refusal
 from forge.forms import errors_on
+from repos.lfs.queries import usage_of
 from repos.refs.actions import set_default_branch
 from repos.repositories import actions
 from repos.repositories.access import repository_for
@@ -48,7 +49,8 @@ def general(request: HttpRequest, owner: str, name: str) -> HttpResponse:
                 return redirect("deleted_repositories")
             repository.refresh_from_db()
             return redirect(f"{repository.get_absolute_url()}/settings")
-    return render_in(request, repository, "upkeep/settings.html", {"forms": shown})
+    context = {"forms": shown, "lfs": usage_of(repository)}
+    return render_in(request, repository, "upkeep/settings.html", context)
 
 
 def _change(repository: Repository, asked: str, data: dict[str, Any], actor: User) -> str:
