@@ -191,7 +191,6 @@ INSTALLED_APPS = [
     "allauth.socialaccount",
     "allauth.socialaccount.providers.openid_connect",
     "django_htmx",
-    "drf_spectacular_sidecar",
     "lucide",
     "forge.accounts",
     "forge.accounts.sign_in",

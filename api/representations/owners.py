@@ -1,11 +1,12 @@
 from urllib.parse import quote
 
 from allauth.mfa.utils import is_mfa_enabled
-from django.db.models import Sum
+from django.db.models import QuerySet, Sum
 from django.templatetags.static import static
 
 from api.representations.common import JSON, api_url, links, node_id, page_url, timestamp
 from forge.accounts.models import Organization, Owner, User
+from repos.repositories.models import Repository
 
 KIB = 1024
 
@@ -110,7 +111,7 @@ def private_profile(user: User) -> JSON:
 
 
 def _holdings(owner: Owner) -> JSON:
-    kept = owner.repositories.filter(deleted_at=None)
+    kept = _kept(owner)
     private = _count_repositories(owner, is_private=True)
     collaborators = User.objects.filter(collaborations__repository__in=kept.filter(is_private=True))
     return {
@@ -123,7 +124,11 @@ def _holdings(owner: Owner) -> JSON:
 
 
 def _count_repositories(owner: Owner, *, is_private: bool) -> int:
-    return owner.repositories.filter(is_private=is_private, deleted_at=None).count()
+    return _kept(owner).filter(is_private=is_private).count()
+
+
+def _kept(owner: Owner) -> QuerySet[Repository]:
+    return owner.repositories.filter(deleted_at=None, is_importing=False)
 
 
 def _as_user(owner: Owner) -> User | None:

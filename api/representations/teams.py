@@ -40,11 +40,14 @@ def with_counts(teams: QuerySet[Team]) -> QuerySet[Team]:
 
     return teams.select_related("organization").annotate(
         members_count=count("members"),
-        repos_count=count("grants", grants__repository__deleted_at=None),
+        repos_count=count(
+            "grants", grants__repository__deleted_at=None, grants__repository__is_importing=False
+        ),
         public_repos=count(
             "organization__repositories",
             organization__repositories__is_private=False,
             organization__repositories__deleted_at=None,
+            organization__repositories__is_importing=False,
         ),
     )
 

@@ -18,6 +18,9 @@ ON_BOTH = (
 # PostgreSQL, which is stricter about what it stores, takes every test that is not named here.
 ON_SQLITE = (
     "git/",
+    "imports/test_addresses.py",
+    "imports/test_from_another_forge.py",
+    "releases/test_pages.py",
     "outbox/test_failing_hooks.py",
     "outbox/test_no_event_is_dropped.py::test_killed",
     "outbox/test_no_event_is_dropped.py::test_a_receiver",

@@ -12,6 +12,7 @@ HOOK_ENDPOINTS = (
     f"hooks {HOOK}{{,/config,/pings,/test}} {HOOK}/deliveries{{,/attempts}} "
     f"{HOOK}/deliveries/<delivery_id>{{,/attempts,/skip}}"
 ).split()
+TEAM_BY_ID = "api/v3/{teams,organizations/<organization_id>/team}/<team_id>"
 
 
 def under(prefix, routes):
@@ -26,10 +27,11 @@ ROUTES = {
         api/v3/{users,organizations,repositories} api/v3/users/O{,/repos} api/v3/users/<login>/orgs
         api/v3/orgs/O{,/repos,/members,/public_members} api/v3/users/O/subscriptions
         search api/v3/search/{code,issues,repositories} api/v3/markdown{,/raw}
-        notifications/unsubscribe
+        notifications/unsubscribe api/v3/{user/<account_id>,search/users}
+        api/v3{,/,/meta,/versions,/rate_limit,/openapi.json,/docs,/docs/<subject>}
     """,
     "signed in": """
-        new organizations/new
+        new new/import organizations/new api/v3/user/imports
         settings/{profile,password,two-factor,organizations,tokens,tokens/<token_id>/revoke}
         settings/emails{,/resend,/primary,/remove}
         settings/deleted-repositories{,/<repository_id>/restore}
@@ -42,7 +44,8 @@ ROUTES = {
         api/v3/orgs/O/{members,memberships}/<login>
         api/v3/orgs/O/teams{,/<slug>} api/v3/orgs/O/teams/<slug>/{members,repos}
         api/v3/orgs/O/teams/<slug>/{members,memberships}/<login> api/v3/orgs/O/teams/<slug>/repos/R
-    """,
+    """
+    + under(TEAM_BY_ID, ["{,/members,/repos,/repos/R}", "/{members,memberships}/<login>"]),
     "owner": f"""
         orgs/O/{{new-team,invitations,invitations/<invitation_id>/revoke}}
         orgs/O/people/<login>/{{role,remove}}
@@ -50,6 +53,8 @@ ROUTES = {
         organizations/O/settings{{,/bots}}
         organizations/O/settings/bots/<login>{{,/suspend,/reinstate,/<token_id>/revoke}}
         api/v3/orgs/O/invitations{{,/<invitation_id>,/<invitation_id>/teams}}
+        api/v3/orgs/O/{{imports,outside_collaborators,outside_collaborators/<login>}}
+        api/v3/orgs/O/teams/<slug>/invitations {TEAM_BY_ID}/invitations
         {under("organizations/O/settings/", HOOK_PAGES)} {under("api/v3/orgs/O/", HOOK_ENDPOINTS)}
     """,
     "the reader's own": "api/v3/notifications/threads/<thread_id>{,/subscription}",
@@ -84,6 +89,11 @@ ROUTES = {
         api/v3/repos/R/pulls/<number>/reviews{,/<review_id>,/<review_id>/comments}
         api/v3/repos/R/pulls/<number>/{comments,comments/<comment_id>/replies,requested_reviewers}
         api/v3/repos/R/pulls/<number>/threads{,/<thread_id>}
+        api/v3/repos/R/{contributors,commits/<ref>/branches-where-head}
+        R/info/lfs/{objects/batch,objects/<oid>,locks,locks/<rest>}
+        R/releases{,/tag/<tag>,/latest,/latest/download/<file>,/download/<address>}
+        api/v3/repos/R/releases{,/latest,/tags/<tag>,/<release_id>,/<release_id>/assets}
+        api/v3/repos/R/releases/assets/<asset_id>
     """,
     "write": """
         R/{new,edit,upload,delete}/<address> R/branches/{new,delete} R/activity/<entry_id>/restore
@@ -98,9 +108,14 @@ ROUTES = {
         api/v3/repos/R/pulls/<number>/{update-branch,revert,auto-merge,merges/<merge_id>/retry}
         api/v3/repos/R/pulls/<number>/reviews/<review_id>/{events,dismissals}
         api/v3/repos/R/pulls/<number>/threads/<thread_id>/resolution
+        api/v3/repos/R/{merges,merge-upstream,branches/<branch>/rename,releases/generate-notes}
+        api/v3/repos/R/git/{blobs,commits,tags,trees} R/info/lfs/objects/{verify,<oid>/<size>}
+        R/releases/{new,preview,edit/<tag>,delete/<tag>,assets/<asset_id>,assets/<asset_id>/delete}
+        api/uploads/repos/R/releases/<release_id>/assets
     """,
     "admin": f"""
         R/settings{{,/access}} api/v3/repos/R/{{transfer,teams,{HOOK}/tests}}
+        R/import{{,/retry,/abandon}} api/v3/repos/R/import
         R/settings/branches{{,/new,/<rule_id>,/<rule_id>/delete}}
         api/v3/repos/R/protection_rules{{,/<rule_id>}}
         api/v3/repos/R/branches/<branch>/protection{{,/enforce_admins,/required_pull_request_reviews}}
@@ -111,7 +126,7 @@ ROUTES = {
 
 # What a reader may also send to.
 READERS_WRITE = """
-    R/{fork,git-upload-pack} api/v3/repos/R/forks orgs/O/leave api/v3/user/memberships/orgs/O
+    R/{fork,git-upload-pack,info/lfs/objects/batch} api/v3/repos/R/forks orgs/O/leave api/v3/user/memberships/orgs/O
     R/{watch,issues/new,issues/new/choose,issues/preview,issues/attach}
     R/issues/<number>/{comments,subscribe,unsubscribe}
     api/v3/repos/R/{issues,notifications,subscription}

@@ -25,6 +25,7 @@ from repos.repositories.actions import create_repository
 from tests.support.people import PASSWORD, unique
 from tests.support.programs import wait_until
 from tests.support.receiver import add_hook
+from tests.support.releases import release, upload
 
 # Queries, and git processes.
 COSTS = {
@@ -64,6 +65,8 @@ COSTS = {
     "/{repo}/settings/branches": (11, 0),
     "/api/v3/repos/{repo}/pulls": (19, 0),
     "/api/v3/repos/{repo}/pulls/2/comments": (18, 7),
+    "/{repo}/releases": (0, 0),
+    "/api/v3/repos/{repo}/releases": (0, 0),
     "/orgs/{org}/people": (9, 0),
     "/orgs/{org}/teams": (9, 0),
     "/orgs/{org}/teams/crew": (10, 0),
@@ -124,6 +127,7 @@ def test_no_list_costs_more_for_more_rows(
         work.commit({name: name, "log": (work.path / "log").read_text() + f"{name}\n"})
         work.git("commit", "--amend", "--no-edit", f"--author={name} <{user.email}>")
         work.git("push", "origin", "HEAD", f"HEAD:refs/heads/{name}", f"HEAD:refs/tags/{name}")
+        upload(owner, release(owner, repo, name, body=f"@{name} #1"))
         about = {
             "labels": [create_label(repo, actor=me, name=name)],
             "milestone": create_milestone(repo, actor=me, title=name),

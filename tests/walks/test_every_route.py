@@ -1,6 +1,7 @@
 """Every route is asked by an owner, a reader, a stranger and nobody, about a private repository."""
 
 import re
+from hashlib import sha256
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import get_resolver
@@ -11,13 +12,17 @@ from forge.accounts.models import AuditEntry
 from forge.accounts.organizations import add_member, add_to_team
 from forge.accounts.organizations.teams import create_team
 from forge.outbox.models import Event
+from repos.git.pointers import Pointer
+from repos.imports.models import Import
 from repos.issues.attachments import attach
+from repos.lfs.actions import store_object
 from repos.pulls.models import ReviewComment
 from repos.repositories.actions import create_repository
 from tests.support.people import Client, unique
 from tests.support.programs import wait_until
 from tests.support.pulls import open_pull
 from tests.support.receiver import add_hook
+from tests.support.releases import release, upload
 from tests.walks.routes import READERS_WRITE, ROUTES
 
 SECRET = "hush-hush"
@@ -52,6 +57,10 @@ def configured(patterns, prefix=""):
 
 
 def methods_of(route, view):
+    if route.endswith("/rename"):  # A GET is of the branch whose name ends so.
+        return ["POST"]
+    if route.endswith("<oid>/<size>"):
+        return ["PUT"]
     if route.startswith("api/"):
         return [method for method in ("GET", *WRITES) if hasattr(view.view_class, method.lower())]
     return ["GET"] if route.endswith("info/refs") else ["GET", "POST"]
@@ -109,6 +118,11 @@ class Site:
         }
         rule |= {"enforce_admins": True, "restrictions": None}
         owner.api.put(f"{api}/branches/main/protection", json=rule).raise_for_status()
+        released = release(owner, repository, "v1", body=SECRET)
+        asset = upload(owner, released, "main.zip", SECRET.encode()).json()
+        large = Pointer(sha256(SECRET.encode()).hexdigest(), len(SECRET))
+        store_object(repository, large, [SECRET.encode()], actor=owner.user)
+        Import.objects.create(repository=repository, creator=owner.user, kind="git", state="done")
         remark = ReviewComment.objects.get(thread__pull=pull)
         self.of_the_pull = {
             "number": 2,
@@ -128,6 +142,15 @@ class Site:
         }
         self.values = {
             "rule_id": owner.api.get(f"{api}/protection_rules").json()[0]["id"],
+            **large._asdict(),
+            "release_id": released["id"],
+            "asset_id": asset["id"],
+            "tag": "v1",
+            "rest": "verify",
+            "subject": "issues",
+            "team_id": team.pk,
+            "organization_id": team_of.pk,
+            "account_id": colleague.user.pk,
             "number": 1,
             "label": "bug",
             "label_id": repository.labels.get().pk,
@@ -159,12 +182,14 @@ class Site:
             values["login"] = self.bot.login
         if route.startswith(("R/new/", "R/upload/")):
             values["address"] = "main"
+        if "releases/download" in route:
+            values["address"] = "v1/main.zip"
         if route.startswith("R/diff/"):
             values["ends"] = values["ends"].replace("...", "..")
         names = {"R": self.repository.full_name, "O": self.organization.login}
         path = re.sub(r"\b[RO]\b", lambda letter: names[letter[0]], route)
         path = re.sub(r"<(\w+)>", lambda name: str(values[name[1]]), path)
-        query = "?q=hush" if "search" in route else "?service=git-upload-pack" * ("info/" in route)
+        query = "?q=hush" if "search" in route else "?service=git-upload-pack" * ("/refs" in route)
         if route.endswith(("threads/new", "pulls/new")):
             query = "?base=main&head=topic&path=a&line=1"
         return "/" + path.lstrip("/") + query
@@ -172,7 +197,7 @@ class Site:
 
 def ask(clients, method, path):
     pages, tokens = clients
-    client = tokens if re.search(r"^/api/|/git-|/info/refs|^/metrics", path) else pages
+    client = tokens if re.search(r"^/api/|/git-|/info/|^/metrics", path) else pages
     return client.request(method, path, headers={"X-CSRFToken": pages.cookies["csrftoken"]})
 
 
@@ -210,10 +235,11 @@ def test_every_route_gives_each_caller_what_is_theirs_and_no_more(
         if status == 405 or (is_allowed and method != "GET"):
             is_right = status < 500 and status not in (401, 403)
         elif is_allowed:
-            may_be_404 = level == "anyone" or route.endswith("pulls/<number>/merge")  # Not merged.
+            # It is not merged, and Forge has no locks.
+            may_be_404 = level == "anyone" or re.search("pulls/<number>/merge$|/locks", route)
             is_right = status < 500 and (may_be_404 or not is_refusal(answer))
         elif level in IN_A_REPOSITORY and is_outsider:
-            is_git = re.search("git-|info/refs", route)
+            is_git = re.search("git-|info/", route)
             is_right = status == (401 if is_git and who == "anonymous" else 404)
         else:
             is_right = is_refusal(answer)
@@ -233,7 +259,13 @@ def test_every_route_gives_each_caller_what_is_theirs_and_no_more(
 
     # The owner's writes come last, and of those the ones that merge or remove things.
     for method, route in sorted(
-        writes, key=lambda pair: (pair[0] == "DELETE", "merge" in pair[1], -len(pair[1]))
+        writes,
+        key=lambda pair: (
+            pair[0] == "DELETE",
+            "merge" in pair[1],
+            "rename" in pair[1],
+            -len(pair[1]),
+        ),
     ):
         # Nobody may leave as the last owner, or delete the branch of an open pull request.
         if levels[route] in ALLOWED["owner"] and not route.endswith(("leave", "delete-branch")):
