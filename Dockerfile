@@ -1,0 +1,27 @@
+FROM python:3.11-slim-bookworm AS build
+WORKDIR /source
+COPY requirements.txt ./
+RUN python -m venv /opt/forge && /opt/forge/bin/pip install --no-cache-dir -r requirements.txt
+COPY . ./
+RUN /opt/forge/bin/pip install --no-cache-dir --no-deps . && /opt/forge/bin/pip check
+
+FROM python:3.11-slim-bookworm
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends ca-certificates curl git tini \
+    && rm -rf /var/lib/apt/lists/*
+RUN useradd --uid 10001 --user-group --no-create-home --home-dir /var/lib/forge forge \
+    && install -d -o forge -g forge -m 700 /var/lib/forge /var/backups/forge
+COPY --from=build /opt/forge /opt/forge
+
+ENV PATH=/opt/forge/bin:$PATH FORGE_DATA_DIR=/var/lib/forge FORGE_BIND=0.0.0.0:8000
+USER 10001:10001
+VOLUME /var/lib/forge
+EXPOSE 8000
+
+# The certificate names the site and not loopback, hence --insecure.
+HEALTHCHECK --interval=15s --timeout=10s --start-period=5m \
+    CMD curl --fail --silent --insecure --noproxy '*' "http${FORGE_TLS_CERT:+s}://127.0.0.1:${FORGE_BIND##*:}/readyz"
+
+# tini reaps the gits that a killed pool leaves.
+ENTRYPOINT ["tini", "--", "forge"]
+CMD ["serve"]
