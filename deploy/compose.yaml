@@ -1,4 +1,4 @@
-# One node with PostgreSQL and Redis. docs/operations.md says what to put in .env and forge.env.
+# One node with PostgreSQL and Redis. docs/containers.md says what to put in .env and forge.env.
 name: forge
 
 x-service: &service
