@@ -16,6 +16,8 @@ from pathlib import Path
 import psutil
 import psycopg
 
+_given_ports = set()
+
 
 def wait_until(condition, what="the condition", seconds=60):
     """Looking costs the time of the processors that the work needs, so a long wait looks less."""
@@ -42,6 +44,9 @@ def free_port():
     """Pick one below the range from which the kernel gives clients theirs."""
     while True:
         port = random.SystemRandom().randrange(15000, 32000)
+        if port in _given_ports:  # Its taker may not be listening yet.
+            continue
+        _given_ports.add(port)
         with socket.socket() as probe:
             try:
                 probe.bind(("127.0.0.1", port))
