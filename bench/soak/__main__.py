@@ -12,7 +12,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
@@ -108,6 +108,15 @@ def _show(title: str, counts: Counter[str]) -> None:
     print(f"{title}: {', '.join(f'{name} {count}' for name, count in sorted(counts.items()))}.")
 
 
+def _tell(findings: Iterable[Finding]) -> int:
+    """Each is told as it is found, in case a later check breaks off."""
+    count = 0
+    for finding in findings:
+        print(f"FAULT: {finding}")
+        count += 1
+    return count
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.soak")
     parser.add_argument("--kills", type=int, default=102)
@@ -131,11 +140,11 @@ def main() -> None:
     print(f"Seed {options.seed}. Files and logs are in {scratch}.")
     with ExitStack() as cleanup:
         soak = Soak(scratch, options.seed, cleanup)
-        findings = list(soak.run(options.kills))
-        if options.damage and not findings:
-            findings = soak.damage()
-    if findings:
-        sys.exit("\n".join([*map(str, findings), f"Faults: {len(findings)}. See {scratch}."]))
+        faults = _tell(soak.run(options.kills))
+        if options.damage and not faults:
+            faults = _tell(soak.damage())
+    if faults:
+        sys.exit(f"Faults: {faults}. See {scratch}.")
     shutil.rmtree(scratch)
     print(f"Passed in {time.monotonic() - start:.0f} s.")
 
