@@ -36,7 +36,10 @@ class Connection(psycopg.Connection[Any]):
 class DatabaseWrapper(base.DatabaseWrapper):
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         if not (pool := self.pool):
-            return super().get_new_connection(conn_params)
+            direct = super().get_new_connection(conn_params)
+            direct.execute(NOTICE_A_DEAD_NODE)  # It holds the lock that every start waits for.
+            direct.commit()
+            return direct
         self.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
         pool.connection_class = Connection
         pool.open()

@@ -2,7 +2,7 @@
 
 import fcntl
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from forge.disk import file_lock
 from forge.errors import SetupError
 
 MIGRATION_LOCK = int.from_bytes(b"forge")
+SNAPSHOT_LOCK = MIGRATION_LOCK + 1
 RETRY_SECONDS = 0.1
 # Containers on one machine share it, as they share the memory that SQLite's readers rely on.
 BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
@@ -33,14 +34,23 @@ def migration_lock() -> Iterator[None]:
         with file_lock(settings.FORGE_DATA_DIR / "migration.lock"):
             yield
         return
-    with connection.cursor() as cursor:
-        # A query that waited would hold a snapshot, for which building an index may wait in turn.
-        while True:
-            cursor.execute("SELECT pg_try_advisory_lock(%s)", [MIGRATION_LOCK])
-            if cursor.fetchone()[0]:
-                break
-            time.sleep(RETRY_SECONDS)
+    # A query that waited would hold a snapshot, for which building an index may wait in turn.
+    while not _takes("pg_try_advisory_lock", MIGRATION_LOCK):
+        time.sleep(RETRY_SECONDS)
     yield
+
+
+def announce_snapshot() -> None:
+    """Have a migration wait for the end of this transaction, which is on PostgreSQL."""
+    _takes("pg_advisory_xact_lock_shared", SNAPSHOT_LOCK)
+
+
+def wait_for_snapshots(on_wait: Callable[[], object]) -> None:
+    """Were a migration to wait for a backup's table instead, every request would queue behind."""
+    if connection.vendor == "postgresql" and not _takes("pg_try_advisory_xact_lock", SNAPSHOT_LOCK):
+        on_wait()
+        while not _takes("pg_try_advisory_xact_lock", SNAPSHOT_LOCK):
+            time.sleep(RETRY_SECONDS)
 
 
 def keep_embedded_stores_to_one_machine() -> None:
@@ -64,3 +74,9 @@ def keep_embedded_stores_to_one_machine() -> None:
                 file.write(this)
                 file.truncate()
         _held_until_exit.enter_context(file_lock(machine, fcntl.LOCK_SH))
+
+
+def _takes(function: str, key: int) -> bool:
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {function}(%s)", [key])
+        return bool(cursor.fetchone()[0])

@@ -15,7 +15,11 @@ from django.utils.module_loading import import_string
 from forge import __version__
 from forge.errors import SetupError
 from forge.runtime.database_copies import copies_directory, copy_database
-from forge.runtime.locks import keep_embedded_stores_to_one_machine, migration_lock
+from forge.runtime.locks import (
+    keep_embedded_stores_to_one_machine,
+    migration_lock,
+    wait_for_snapshots,
+)
 
 log = structlog.get_logger(__name__)
 
@@ -48,6 +52,7 @@ class SiteCommand(BaseCommand):
             )
         if applied and connection.vendor == "sqlite":
             copy = str(copy_database(applied))
+        wait_for_snapshots(lambda: log.info("waiting for a backup to finish reading the database"))
         if self.upgrades_database:
             log.info("migrating the database", migrations=len(plan), copy=copy)
         call_command("migrate", verbosity=0, interactive=False)

@@ -1,6 +1,7 @@
 import json
 import re
 import sqlite3
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -8,8 +9,11 @@ from pathlib import Path
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
+from forge.runtime.locks import wait_for_snapshots
+from repos.upkeep.backup.dumping import snapshot
 from tests.support.earlier_site import token_of
 from tests.support.people import PASSWORD
+from tests.support.programs import wait_until
 from tests.support.server import forge
 
 WITHOUT_ROOM = """
@@ -83,3 +87,18 @@ def test_older_code_refuses_a_newer_database(database, tmp_path):
         assert result.returncode == 1
         [line] = result.stderr.splitlines()
         assert "refs.9999_from_the_future. Install the Forge that upgraded it" in line
+
+
+def test_on_postgresql_a_migration_waits_for_a_backup_before_it_asks_for_a_table(database):
+    is_held_up, has_passed = threading.Event(), threading.Event()
+
+    def upgrade():
+        wait_for_snapshots(is_held_up.set)
+        connection.close()
+        has_passed.set()
+
+    with snapshot():
+        threading.Thread(target=upgrade, daemon=True).start()
+        wait_until(lambda: is_held_up.is_set() or has_passed.is_set(), "the upgrade")
+        assert has_passed.is_set() == (connection.vendor == "sqlite")
+    wait_until(has_passed.is_set, "the upgrade to go on")

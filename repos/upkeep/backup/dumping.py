@@ -15,6 +15,7 @@ from django.db.models.functions import Cast
 from django.utils.duration import duration_iso_string
 
 from forge.errors import Refusal
+from forge.runtime.locks import announce_snapshot
 from repos.upkeep.backup.progress import Progress
 from repos.upkeep.backup.tables import Table, columns_of, counted_column, tables_of
 
@@ -39,6 +40,7 @@ def snapshot() -> Iterator[None]:
         # This holds off only a migration, after which a table could look empty from here.
         names = ", ".join(map(connection.ops.quote_name, tables_of(apps)))
         _execute(f"LOCK TABLE {names} IN ACCESS SHARE MODE")
+        announce_snapshot()
         yield
 
 
