@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 
-.PHONY: run test test-sqlite test-postgresql lint pins
+.PHONY: run test test-sqlite test-postgresql lint pins bench
 
 run: .venv/has-forge
 	@exec $(BIN)/forge serve
@@ -21,6 +21,9 @@ lint: .venv/has-tools
 	$(BIN)/ruff format --check .
 	FORGE_DATA_DIR=.venv/data $(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: .venv/has-tools
+	$(BIN)/python bench/all.py $(if $(REPOSITORY),"$(REPOSITORY)") $(if $(ONLY),--only $(ONLY))
 
 pins: .venv/has-tools
 	$(BIN)/python .ci/pin.py

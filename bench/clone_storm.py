@@ -14,7 +14,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -62,16 +61,6 @@ class Run:
         )
 
 
-def wait_until_idle(site: Site) -> None:
-    """Wait out the work that follows a start or a push: until 3 s pass at under 3% of a core."""
-    for _ in range(100):
-        before = site.cpu_seconds()
-        time.sleep(3)
-        if site.cpu_seconds() - before < 0.09:
-            return
-    sys.exit(f"{site.url} is still busy after five minutes")
-
-
 def tips(repository: Path) -> str:
     return git("-C", repository, "for-each-ref", "refs/heads", "refs/tags")
 
@@ -85,13 +74,6 @@ def clone_and_verify(site: Site, source: Path) -> int:
             sys.exit(f"{site.url}: the clone's refs differ")
         git("-C", copy, "fsck", "--connectivity-only", "--no-dangling", "--no-progress")
         return sum(pack.stat().st_size for pack in copy.glob("objects/pack/*.pack"))
-
-
-def push(site: Site, source: Path) -> None:
-    site.api("POST", "/user/repos", name=NAME, private=True)
-    refspecs = ("refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*")
-    git("-C", source, "push", "--quiet", site.git_url(NAME), *refspecs)
-    wait_until_idle(site)
 
 
 def pack_misses(site: Site) -> int:
@@ -121,7 +103,7 @@ def k6(site: Site, clones: int, pack_bytes: int) -> dict:
 def storm(site: Site, clones: int, pack_bytes: int, *, count_packs: bool) -> Run:
     site.api("GET", f"/repos/{LOGIN}/{NAME}")
     misses = pack_misses(site) if count_packs else 0
-    wait_until_idle(site)
+    site.come_to_rest(3)
     with site.memory_samples(0.2) as memory:
         before = site.cpu_seconds()
         result = k6(site, clones, pack_bytes)
@@ -138,7 +120,7 @@ def measure(source: Path, rounds: int, clones: int, scratch: Path) -> dict[str, 
     pack_bytes: dict[str, int] = {}
     for name, start in starters.items():
         with start() as site:
-            push(site, source)
+            site.import_repository(NAME, source)
             pack_bytes[name] = clone_and_verify(site, source)
     runs: dict[str, list[Run]] = {name: [] for name in starters}
     for number in range(1, rounds + 1):

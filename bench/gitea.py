@@ -3,7 +3,7 @@
 import os
 import subprocess
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -34,6 +34,31 @@ ENABLED = false
 """
 
 
+class Gitea(Site):
+    name = "Gitea"
+    sign_in_form = ("/user/login", "user_name", "_csrf", "_csrf")
+    routes = Site.routes | {
+        "history": "/commits/branch/{branch}",
+        "folder": "/src/branch/{branch}/{it}",
+        "file": "/src/branch/{branch}/{it}",
+        "blame": "/blame/branch/{branch}/{it}",
+    }
+
+    def new_accounts(self, logins: list[str]) -> list[str]:
+        for login in logins:
+            account = {"username": login, "email": f"{login}@example.com", "password": PASSWORD}
+            self.api("POST", "/admin/users", **account, must_change_password=False)
+        return [_new_token(self.command, login) for login in logins]
+
+    def merge(self, path: str) -> None:
+        self.api("POST", path, Do="merge")
+
+
+def _new_token(gitea: Callable[..., str], login: str) -> str:
+    details = ("--username", login, "--token-name", uuid.uuid4().hex, "--scopes", "all", "--raw")
+    return gitea("admin", "user", "generate-access-token", *details).split()[-1]
+
+
 @contextmanager
 def gitea_site(directory: Path) -> Iterator[Site]:
     """Start Gitea. A directory that it has used before keeps its user and its repositories."""
@@ -51,7 +76,6 @@ def gitea_site(directory: Path) -> Iterator[Site]:
         gitea("migrate")
         account = ("--email", "bench@example.com", "--password", PASSWORD, "--admin")
         gitea("admin", "user", "create", "--username", LOGIN, *account)
-    details = ("--username", LOGIN, "--token-name", uuid.uuid4().hex, "--scopes", "all", "--raw")
-    token = gitea("admin", "user", "generate-access-token", *details).split()[-1]
+    token = _new_token(gitea, LOGIN)
     with running([*command, "web"], environment, directory, f"{url}/api/healthz") as process:
-        yield Site(url, f"{url}/api/v1", token, process)
+        yield Gitea(url, f"{url}/api/v1", token, process, gitea)

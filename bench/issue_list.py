@@ -1,15 +1,12 @@
 """Times the list of a repository with 100,000 issues, beside one with a tenth of them."""
 
-import os
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import httpx
-from sites import LOGIN, PASSWORD, forge_site
+from sites import LOGIN, forge_site
 
 SIZES = (10_000, 100_000)
 RUNS = 9
@@ -57,18 +54,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, forge_site(Path(scratch)) as site:
         for size in SIZES:
             site.api("POST", "/user/repos", name=f"r{size}", private=True)
-            shell = [Path(sys.executable).with_name("forge"), "shell", "-v0", "-c"]
-            environment = {"PATH": os.environ["PATH"]}
-            subprocess.run(
-                [*shell, FILL.format(size=size)], cwd=scratch, env=environment, check=True
-            )
-        client = httpx.Client(base_url=site.url, headers={"Authorization": f"token {site.token}"})
-        client.get("/login")
-        csrf = {"csrfmiddlewaretoken": client.cookies["csrftoken"]}
-        client.post("/login", data={"login": LOGIN, "password": PASSWORD, **csrf})
+            site.command("shell", "-v0", "-c", FILL.format(size=size))
 
         print(f"| median of {RUNS}, in ms |", *(f"{size:,} |" for size in SIZES))
-        for prefix, paths in (("", PAGES), ("/api/v3/repos", ENDPOINTS)):
+        ways = ((site.browser, "", PAGES), (site.http, f"{site.api_url}/repos", ENDPOINTS))
+        for client, prefix, paths in ways:
             for path in paths:
                 times = (milliseconds(client, f"{prefix}/{LOGIN}/r{size}/{path}") for size in SIZES)
                 print(f"| {'API ' * bool(prefix)}`{path}` |", *(f"{each:.0f} |" for each in times))

@@ -1,16 +1,20 @@
 """Starts the sites that the benchmarks measure, on loopback, each with one user."""
 
+import html
 import os
+import re
 import socket
 import ssl
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import ClassVar, NamedTuple
 
 import httpx
 import psutil
@@ -25,6 +29,15 @@ GIT_ENVIRONMENT = {
     **{f"GIT_{role}_NAME": LOGIN for role in ("AUTHOR", "COMMITTER")},
     **{f"GIT_{role}_EMAIL": "bench@example.com" for role in ("AUTHOR", "COMMITTER")},
 }
+LOOPBACK_HOOKS = {"FORGE_OUTBOUND_ALLOW": "127.0.0.1/32"}
+QUIET_SECONDS = 0.2
+NEW_ACCOUNTS = """
+from forge.accounts.models import Scope, User
+from forge.accounts.tokens import create_token
+for login in {logins}:
+    user = User.objects.create(login=login, email=login + "@example.com")
+    print(create_token(user, name="bench", scopes=[Scope.WRITE], days=1))
+"""
 
 
 def git(*args: str | Path, stdin: str = "") -> str:
@@ -36,20 +49,97 @@ def free_port() -> int:
         return probe.getsockname()[1]
 
 
+class Person(NamedTuple):
+    login: str
+    token: str
+
+
 @dataclass
 class Site:
+    """Forge. `gitea.Gitea` has what differs in the peer."""
+
     url: str
     api_url: str
     token: str
     process: psutil.Process
+    command: Callable[..., str]
+    ready_seconds: float = 0
 
-    def git_url(self, name: str) -> str:
-        return f"{self.url.replace('://', f'://{LOGIN}:{self.token}@')}/{LOGIN}/{name}.git"
+    name: ClassVar = "Forge"
+    sign_in_form: ClassVar = ("/login", "login", "csrfmiddlewaretoken", "csrftoken")
+    routes: ClassVar = {
+        "home": "",
+        "history": "/commits/{branch}",
+        "commit": "/commit/{it}",
+        "folder": "/tree/{branch}/{it}",
+        "file": "/blob/{branch}/{it}",
+        "blame": "/blame/{branch}/{it}",
+    }
+
+    def git_url(self, name: str, person: Person | None = None) -> str:
+        credentials = ":".join(person or (LOGIN, self.token))
+        return f"{self.url.replace('://', f'://{credentials}@')}/{LOGIN}/{name}.git"
+
+    @cached_property
+    def http(self) -> httpx.Client:
+        return httpx.Client(headers={"Authorization": f"token {self.token}"}, timeout=120)
 
     def api(self, method: str, path: str, **body: object) -> httpx.Response:
-        headers = {"Authorization": f"token {self.token}"}
-        answer = httpx.request(method, self.api_url + path, json=body or None, headers=headers)
-        return answer.raise_for_status()
+        return self.http.request(method, self.api_url + path, json=body or None).raise_for_status()
+
+    @cached_property
+    def browser(self) -> httpx.Client:
+        path, login_field, csrf_field, csrf_cookie = self.sign_in_form
+        client = httpx.Client(base_url=self.url, timeout=120)
+        client.get(path)
+        form = {login_field: LOGIN, "password": PASSWORD, csrf_field: client.cookies[csrf_cookie]}
+        if not client.post(path, data=form).is_redirect:
+            sys.exit(f"{self.name} did not let {LOGIN} sign in")
+        return client
+
+    def view(self, path: str) -> int:
+        """Load a page, signed in, and the fragments that it asks for. Return their size."""
+        page = self.browser.get(path).raise_for_status().text
+        size = len(page)
+        headers = {"HX-Request": "true", "X-Csrf-Token": self.browser.cookies[self.sign_in_form[3]]}
+        for at in re.finditer('hx-trigger="load', page):
+            tag = page[page.rfind("<", 0, at.start()) : page.find(">", at.end())]
+            [(method, url)] = re.findall('hx-(get|post)="([^"]*)"', tag)
+            fragment = self.browser.request(method, html.unescape(url), headers=headers)
+            size += len(fragment.raise_for_status().content)
+        return size
+
+    def import_repository(self, name: str, source: Path) -> None:
+        """Push a history to a new private repository, and wait for the work that follows."""
+        branch = git("-C", source, "symbolic-ref", "--short", "HEAD").strip()
+        self.api("POST", "/user/repos", name=name, private=True, default_branch=branch)
+        refspecs = ("refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*")
+        git("-C", source, "push", "--quiet", self.git_url(name), *refspecs)
+        self.come_to_rest(QUIET_SECONDS * 5)
+
+    def add_people(self, count: int, name: str) -> list[Person]:
+        """Each may write to that repository."""
+        logins = [f"person-{number}" for number in range(count)]
+        people = list(map(Person, logins, self.new_accounts(logins)))
+        for login in logins:
+            self.api("PUT", f"/repos/{LOGIN}/{name}/collaborators/{login}", permission="write")
+        return people
+
+    def new_accounts(self, logins: list[str]) -> list[str]:
+        return self.command("shell", "-v0", "-c", NEW_ACCOUNTS.format(logins=logins)).split()
+
+    def merge(self, path: str) -> None:
+        self.api("PUT", path)
+
+    def come_to_rest(self, seconds: float = QUIET_SECONDS) -> None:
+        """Wait until a stretch passes in which it uses under a tenth of a core."""
+        deadline = time.monotonic() + 600
+        while time.monotonic() < deadline:
+            before = self.cpu_seconds()
+            time.sleep(seconds)
+            if self.cpu_seconds() - before < seconds / 10:
+                return
+        sys.exit(f"{self.name} is still busy after ten minutes")
 
     def processes(self) -> list[psutil.Process]:
         return [self.process, *self.process.children(recursive=True)]
@@ -131,5 +221,6 @@ def forge_site(directory: Path, command: str | None = None, **settings: str) -> 
         account = ("--email", "bench@example.com", "--password", PASSWORD, "--admin")
         forge("user", "create", LOGIN, *account)
     token = forge("token", "create", LOGIN).strip()
+    start = time.monotonic()
     with running([command, "serve"], environment, directory, f"{url}/readyz") as process:
-        yield Site(url, f"{url}/api/v3", token, process)
+        yield Site(url, f"{url}/api/v3", token, process, forge, time.monotonic() - start)

@@ -5,21 +5,18 @@
 It fails if a target is missed or an event is dropped.
 """
 
-import json
 import os
-import queue
 import sqlite3
 import statistics
 import sys
 import tempfile
-import threading
 import time
 from contextlib import closing
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from gitea import gitea_site
-from sites import LOGIN, Site, forge_site, git
+from receiver import Receiver
+from sites import LOOPBACK_HOOKS, Site, forge_site, git
 
 PUSHES = 30
 TAGS = 2000
@@ -27,7 +24,6 @@ IDLE_SECONDS = 30
 ROWS = 1_000_000
 MAX_DELAY_MS = 250
 MAX_IDLE_PERCENT = 2
-SETTINGS = {"FORGE_OUTBOUND_ALLOW": "127.0.0.1/32"}
 
 # Finished rows of every kind, on the very lines and hook that the next pushes use.
 FILL = f"""
@@ -47,25 +43,12 @@ INSERT INTO webhooks_attempt (message_id, hook_id, is_redelivery, url, request_h
     SELECT i, 1, 0, '', '{{}}', 200, 'OK', '{{}}', '', 0, datetime() FROM n;
 """
 
-arrivals: queue.Queue[tuple[float, str, dict[str, str]]] = queue.Queue()
+receiver = Receiver()
 
 
-class Receiver(BaseHTTPRequestHandler):
-    def do_POST(self) -> None:
-        payload = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if self.headers["X-GitHub-Event"] != "ping":
-            arrivals.put((time.monotonic(), self.headers["X-GitHub-Event"], payload))
-        self.send_response(204)
-        self.end_headers()
-
-    def log_message(self, *args: object) -> None:
-        pass
-
-
-def set_up(site: Site, url: str) -> None:
+def set_up(site: Site) -> None:
     site.api("POST", "/user/repos", name="hooks", private=True)
-    hook = {"config": {"url": url, "content_type": "json"}, "events": ["push", "create"]}
-    site.api("POST", f"/repos/{LOGIN}/hooks/hooks", **hook, active=True, type="gitea")
+    receiver.watch(site, "hooks")
 
 
 def delays_ms(site: Site, work: Path) -> tuple[float, float]:
@@ -78,10 +61,9 @@ def delays_ms(site: Site, work: Path) -> tuple[float, float]:
         head, start = git("-C", work, "rev-parse", "HEAD").strip(), time.monotonic()
         git("-C", work, "push", "--quiet", site.git_url("hooks"), "main")
         ok = time.monotonic()
-        while (arrival := arrivals.get(timeout=60))[2].get("after") != head:
-            pass
-        from_ok.append(arrival[0] - ok)
-        from_start.append(arrival[0] - start)
+        arrival = receiver.arrival_of(head)
+        from_ok.append(arrival - ok)
+        from_start.append(arrival - start)
     return statistics.median(from_ok) * 1000, statistics.median(from_start) * 1000
 
 
@@ -108,7 +90,7 @@ def push_tags(site: Site, work: Path) -> None:
     git("-C", work, "push", "--quiet", "--tags", site.git_url("hooks"))
     print(f"\nA push of {TAGS} tags took {time.monotonic() - start:.2f} s.")
     while missing:
-        _, event, payload = arrivals.get(timeout=60)
+        _, event, payload = receiver.arrivals.get(timeout=60)
         missing.remove((event, payload["ref"]))
     print(
         f"Its {2 * TAGS} webhooks had arrived, once each, after {time.monotonic() - start:.0f} s."
@@ -116,9 +98,7 @@ def push_tags(site: Site, work: Path) -> None:
 
 
 def main(scratch: Path) -> None:
-    receiver = ThreadingHTTPServer(("127.0.0.1", 0), Receiver)
-    threading.Thread(target=receiver.serve_forever, daemon=True).start()
-    url, work = f"http://127.0.0.1:{receiver.server_port}/", scratch / "work"
+    work = scratch / "work"
     git("init", "--quiet", "-b", "main", work)
 
     def measure(label: str, site: Site) -> bool:
@@ -128,15 +108,15 @@ def main(scratch: Path) -> None:
 
     print("| | from the push's end | from its start | of a core at idle |\n|---|---|---|---|")
     with gitea_site(scratch / "gitea") as site:
-        set_up(site, url)
+        set_up(site)
         measure("Gitea", site)
-    with forge_site(scratch / "forge", **SETTINGS) as site:
-        set_up(site, url)
+    with forge_site(scratch / "forge", **LOOPBACK_HOOKS) as site:
+        set_up(site)
         held = [measure("Forge", site)]
     with closing(sqlite3.connect(scratch / "forge/data/forge.sqlite3")) as database:
         database.executescript(FILL)
     os.sync()
-    with forge_site(scratch / "forge", **SETTINGS) as site:
+    with forge_site(scratch / "forge", **LOOPBACK_HOOKS) as site:
         held.append(measure("Forge, with a million finished rows in each table", site))
         push_tags(site, work)
     if not all(held):

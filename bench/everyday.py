@@ -1,0 +1,178 @@
+"""Times everyday work on Forge and on the Gitea on PATH, which take turns.
+
+    python bench/everyday.py BARE_REPOSITORY [WORD...]
+
+Words choose the rows whose names hold them. It fails if a ratio misses its target.
+"""
+
+import random
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from statistics import median
+from urllib.parse import quote
+
+from gitea import gitea_site
+from made_up import add_commits, bare, small_commits
+from receiver import Receiver
+from sites import LOGIN, LOOPBACK_HOOKS, Site, forge_site, git
+from timing import heading, row, seconds_for, shown, spread
+
+SAMPLES, QUICK_SAMPLES, CROWDS = 30, 200, 3
+PEOPLE, PUSHES_EACH = 16, 4
+SOURCE_BYTES = range(1000, 100_000)
+MAX_TIMES_THE_LIMIT = 3
+
+
+@dataclass
+class Row:
+    name: str
+    target: float
+    cases: Sequence[object]
+    time: Callable[..., float]  # Takes a site and a case.
+    leaves_work: bool = False  # A site then comes to rest before the other has its turn.
+
+
+def writes(work: Path, sites: list[Site]) -> Iterator[Row]:
+    [first] = add_commits(bare(work), "main", [{"README.md": "# Work"}])
+    receiver = Receiver()
+    for site in sites:
+        for name in ("work", "hooked", "merged"):
+            site.import_repository(name, work)
+        receiver.watch(site, "hooked")
+    people = {site.name: site.add_people(PEOPLE, "work") for site in sites}
+
+    def push(site: Site, commit: str, name: str = "work", branch: str = "main") -> float:
+        return seconds_for(send, work, site.git_url(name), commit, branch)
+
+    def crowd(site: Site, chains: list[list[str]]) -> float:
+        def one(number: int) -> None:
+            for commit in chains[number]:
+                send(work, site.git_url("work", people[site.name][number]), commit, f"p{number}")
+
+        with ThreadPoolExecutor(PEOPLE) as pool:
+            return seconds_for(lambda: list(pool.map(one, range(PEOPLE))))
+
+    def hook(site: Site, commit: str) -> float:
+        start = time.monotonic()
+        push(site, commit, "hooked")
+        return receiver.arrival_of(commit) - start
+
+    def merge(site: Site, commit: str) -> float:
+        push(site, commit, "merged", branch := f"topic-{commit[:8]}")
+        pulls = f"/repos/{LOGIN}/merged/pulls"
+        number = site.api("POST", pulls, title=branch, head=branch, base="main").json()["number"]
+        while not site.api("GET", f"{pulls}/{number}").json()["mergeable"]:
+            time.sleep(0.1)
+        site.come_to_rest()
+        seconds = seconds_for(site.merge, f"{pulls}/{number}/merge")
+        assert site.api("GET", f"{pulls}/{number}").json()["merged"]
+        return seconds
+
+    chains = [small_commits(work, f"p{n}", PUSHES_EACH * CROWDS, first) for n in range(PEOPLE)]
+    crowds = [[chain[n * PUSHES_EACH :][:PUSHES_EACH] for chain in chains] for n in range(CROWDS)]
+    commits = small_commits(work, "main", SAMPLES, first)
+    topics = [small_commits(work, f"t{n}", 1, first)[0] for n in range(SAMPLES // 3)]
+    yield Row("a small push", 5, commits, push, True)
+    yield Row(f"{PEOPLE} people making {PUSHES_EACH} pushes each", 5, crowds, crowd, True)
+    yield Row("from starting a push to its webhook", 5, commits[: SAMPLES // 3], hook, True)
+    yield Row("merging a pull request", 3, topics, merge, True)
+
+
+def send(work: Path, url: str | Path, commit: str, branch: str) -> None:
+    git("-C", work, "push", "--quiet", url, f"{commit}:refs/heads/{branch}")
+
+
+def reads(source: Path, sites: list[Site]) -> Iterator[Row]:
+    branch = git("-C", source, "symbolic-ref", "--short", "HEAD").strip()
+    for site in sites:
+        site.import_repository("read", source)
+    entries = [
+        line.split(maxsplit=4) for line in git("-C", source, "ls-tree", "-rtlz", "@").split("\0")
+    ]
+    folders = [entry[4] for entry in entries[:-1] if entry[1] == "tree"]
+    texts = set(git("-C", source, "grep", "-Ilz", "", "HEAD").split("\0"))
+    files = [e[4] for e in entries[:-1] if f"HEAD:{e[4]}" in texts and int(e[3]) in SOURCE_BYTES]
+    commits = git("-C", source, "rev-list", "--no-merges", "-500", "HEAD").split()
+    for cases in (folders, files, commits):
+        random.Random(1).shuffle(cases)
+
+    def page(kind: str, site: Site, case: str) -> float:
+        path = site.routes[kind].format(branch=branch, it=quote(case))
+        return seconds_for(site.view, f"/{LOGIN}/read{path}")
+
+    def ls_remote(site: Site, _: str) -> float:
+        return seconds_for(git, "ls-remote", site.git_url("read"))
+
+    def api(site: Site, _: str) -> float:
+        return seconds_for(site.api, "GET", f"/repos/{LOGIN}/read")
+
+    for site in sites:  # This loads each site's own code and templates, on other content.
+        for kind, case in {"commit": commits, "folder": folders, "file": files}.items():
+            for _ in range(4):
+                page(kind, site, case[-1])
+                page("blame", site, files[-1])
+                page("home", site, ""), page("history", site, "")
+    same = [""] * QUICK_SAMPLES
+    yield Row("the repository's page, warm", 2, same, partial(page, "home"))
+    yield Row("the history", 2, same[: QUICK_SAMPLES // 2], partial(page, "history"))
+    yield Row("first view of a commit", 2, commits[:-1][:SAMPLES], partial(page, "commit"))
+    yield Row("first view of a folder", 1.5, folders[:-1][:SAMPLES], partial(page, "folder"))
+    yield Row("first view of a file", 1, files[:-1][:SAMPLES], partial(page, "file"))
+    yield Row("first view of a blame", 1, files[-2::-1][:SAMPLES], partial(page, "blame"))
+    yield Row("`ls-remote`", 1, same[: QUICK_SAMPLES // 2], ls_remote)
+    yield Row("an API read", 1, same, api)
+
+
+def take_turns(work: Row, sites: list[Site]) -> list[list[float]]:
+    times: dict[str, list[float]] = {site.name: [] for site in sites}
+    for site in sites:
+        site.come_to_rest()
+    for number, case in enumerate(work.cases):
+        for site in sites[:: -1 if number % 2 else 1]:
+            times[site.name].append(work.time(site, case))
+            if work.leaves_work:
+                site.come_to_rest()
+    return list(times.values())
+
+
+def local_push(work: Path, target: Path, commits: Sequence[object]) -> float:
+    git("-C", bare(target), "config", "core.fsync", "objects,derived-metadata,reference")
+    return median(seconds_for(send, work, target, commit, "main") for commit in commits)
+
+
+def compare(source: Path, words: list[str], scratch: Path) -> Iterator[str]:
+    """Print the table, and yield what misses its target."""
+    with (
+        forge_site(scratch / "forge", **LOOPBACK_HOOKS) as forge,
+        gitea_site(scratch / "gitea") as gitea,
+    ):
+        sites, limit = [forge, gitea], ""
+        rows = [*writes(scratch / "work.git", sites), *reads(source, sites)]
+        heading("median; p99", "samples", "Forge", "Gitea", "Gitea ÷ Forge", "target")
+        for work in rows:
+            if words and not any(word in work.name for word in words):
+                continue
+            ours, theirs = take_turns(work, sites)
+            ratio = median(theirs) / median(ours)
+            row(work.name, len(ours), spread(ours), spread(theirs), f"{ratio:.1f}", work.target)
+            if ratio < work.target:
+                yield work.name
+            if work is rows[0]:
+                local = local_push(scratch / "work.git", scratch / "local.git", work.cases)
+                limit = f"A local push takes {shown(local)}, and Forge {median(ours) / local:.1f}"
+                limit += f" times that; the aim is {MAX_TIMES_THE_LIMIT}."
+        print(f"\n{limit}")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    with tempfile.TemporaryDirectory(prefix="forge-bench-") as name:
+        missed = list(compare(Path(sys.argv[1]).resolve(), sys.argv[2:], Path(name)))
+    sys.exit(f"Missed: {'; '.join(missed)}" if missed else None)
