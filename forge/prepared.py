@@ -8,12 +8,15 @@ import copy
 from collections.abc import Callable, Iterable
 from datetime import datetime
 from functools import cache, wraps
+from itertools import count
 from typing import Any, TypeVar, TypeVarTuple
 from uuid import UUID
 
+from django.core.exceptions import EmptyResultSet
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Expression, Field, Model, QuerySet
+from django.db.models import Count, Expression, Field, Model, QuerySet, Value
 
+M = TypeVar("M", bound=Model)
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
 
@@ -21,20 +24,47 @@ Arguments = TypeVarTuple("Arguments")
 def prepared(build: Callable[[*Arguments], QuerySet[Any, T]]) -> Callable[[*Arguments], list[T]]:
     """Make a function that returns a queryset return its rows.
 
-    It is called only once, with stand-ins. So it may only hand its arguments to lookups as they
-    are, and they may only be text, ids, UUIDs or times, never None.
+    It is called with stand-ins, so it may only hand its arguments to lookups as they are. They may
+    be text, ids, UUIDs, times, or a short list of those for `__in`, and never None. A bool is the
+    exception: it comes as it is, and the query is built once for each value.
     """
 
     @cache
-    def compiled(count: int) -> _Compiled:
-        stand_ins: Any = map(_Argument, range(count))
+    def compiled(shape: tuple[bool | str | range, ...]) -> _Compiled:
+        positions = map(_Argument, count())
+        stand_ins: Any = [
+            each
+            if isinstance(each, bool)
+            else [next(positions) for _ in each]
+            if isinstance(each, range)
+            else next(positions)
+            for each in shape
+        ]
         return _Compiled(build(*stand_ins))
 
     @wraps(build)
     def rows(*arguments: *Arguments) -> list[T]:
-        return compiled(len(arguments)).rows(arguments)
+        shape: list[bool | str | range] = []
+        values: list[object] = []
+        for each in arguments:
+            if isinstance(each, bool):
+                shape.append(each)
+            elif isinstance(each, list):
+                # It is padded to a power of two, so that a few queries serve for every length.
+                shape.append(length := range(len(each) and 1 << (len(each) - 1).bit_length()))
+                values += (each[position % len(each)] for position in length)
+            else:
+                shape.append("value")
+                values.append(each)
+        return compiled(tuple(shape)).rows(values)
 
     return rows
+
+
+def counting(rows: QuerySet[M]) -> QuerySet[M, int]:
+    """`rows.count()` as a queryset of one number, which can be prepared."""
+    together = rows.order_by().annotate(together=Value(1)).values("together")
+    return together.annotate(count=Count("*")).values_list("count", flat=True)
 
 
 def first(rows: Iterable[T]) -> T | None:
@@ -66,11 +96,14 @@ class _Compiled:
     def __init__(self, queryset: Any) -> None:
         self.queryset = queryset
         self.compiler = compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
-        self.sql, self.parameters = compiler.as_sql()
+        try:
+            self.sql, self.parameters = compiler.as_sql()
+        except EmptyResultSet:  # As with an empty list. Django then runs nothing.
+            self.sql, self.parameters = "", ()
         converters = compiler.get_converters([each[0] for each in compiler.select])
         compiler.get_converters = lambda _: converters
 
-    def rows(self, arguments: tuple[Any, ...]) -> list[Any]:
+    def rows(self, arguments: list[object]) -> list[Any]:
         """Django runs it and makes the rows, from copies, as other threads are doing the same."""
         compiler, queryset = copy.copy(self.compiler), object.__new__(type(self.queryset))
         compiler.connection = connection = connections[DEFAULT_DB_ALIAS]

@@ -1,26 +1,47 @@
 """Tags that every template has."""
 
+import time
 import zlib
 from datetime import datetime
 from functools import cache
+from html import escape
 from importlib.resources import files
 from io import BytesIO
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
 from django import template
+from django.template import defaultfilters
+from django.template.base import Parser, TextNode, Token
+from django.template.library import SimpleNode
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
-from django.utils.timesince import timesince
-from django.utils.timezone import now
 
 register = template.Library()
 
 AVATAR_COLOURS = 8
+DAY = 86400
+UNIT_SECONDS = {
+    "year": 365.25 * DAY,
+    "month": 365.25 * DAY / 12,
+    "week": 7 * DAY,
+    "day": DAY,
+    "hour": 3600,
+    "minute": 60,
+}
 SVG_NAMESPACE = b'xmlns="http://www.w3.org/2000/svg"'
 
 
-@register.simple_tag
+@register.tag("icon")
+def icon_tag(parser: Parser, token: Token) -> template.Node:
+    """A name in quotes, as nearly all are, becomes its picture when the template is read."""
+    _, argument = token.split_contents()
+    name = parser.compile_filter(argument)
+    if isinstance(name.var, str) and not name.filters:
+        return TextNode(icon(name.var))
+    return SimpleNode(icon, False, [name], {}, None)
+
+
 @cache
 def icon(name: str) -> str:
     """One of Lucide's. Its own tag would open its archive again for each."""
@@ -64,18 +85,22 @@ def nav_link(context: template.RequestContext, label: str, symbol: str, *parts: 
 
 @register.filter
 def ago(moment: datetime) -> str:
-    if moment > now():
-        words = f"on {moment:%Y-%m-%d}"
-    elif (now() - moment).total_seconds() < 60:
-        words = "just now"
-    else:
-        words = f"{timesince(moment, depth=1)} ago"
-    return format_html(
-        '<time datetime="{}" title="{}">{}</time>',
-        moment.isoformat(),
-        f"{moment:%Y-%m-%d %H:%M:%S %Z}",
-        words,
-    )
+    seconds = time.time() - moment.timestamp()
+    words = f"on {moment:%Y-%m-%d}" if seconds < 0 else "just now"
+    for unit, length in UNIT_SECONDS.items():
+        if (count := int(seconds // length)) > 0:
+            words = f"{count}\N{NO-BREAK SPACE}{unit}{'s' * (count > 1)} ago"
+            break
+    title = escape(f"{moment:%Y-%m-%d %H:%M:%S %Z}")
+    return mark_safe(f'<time datetime="{moment.isoformat()}" title="{title}">{words}</time>')
+
+
+@register.filter(is_safe=True)
+def truncatechars(text: object, length: int) -> str:
+    """Django's own looks at every character of a text that is short enough already."""
+    if isinstance(text, str) and len(text) <= int(length):
+        return text
+    return defaultfilters.truncatechars(str(text), length)
 
 
 @register.filter

@@ -1,11 +1,11 @@
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 
 from api.representations.common import JSON, api_url, links, node_id, page_url, timestamp
 from api.representations.owners import simple_owner
 from forge.accounts.callers import Caller
 from forge.accounts.models import Owner
-from forge.prepared import prepared
-from repos.notifications.watching import watchers_of
+from forge.prepared import counting, prepared
+from repos.notifications.watching import count_watchers
 from repos.repositories.access import readable_by, role_of
 from repos.repositories.models import Repository, Role
 
@@ -89,8 +89,12 @@ def full_repository(repository: Repository, forks: int | None = None) -> JSON:
 
 @prepared
 def _public_forks(repository_id: int) -> QuerySet[Repository, int]:
-    forks = readable_by(Caller()).filter(parent=repository_id).values("parent")
-    return forks.annotate(count=Count("pk")).values_list("count", flat=True)
+    return counting(readable_by(Caller()).filter(parent=repository_id))
+
+
+@prepared
+def _any_fork(repository_id: int) -> QuerySet[Repository, int]:
+    return Repository.objects.filter(parent=repository_id).values_list("pk", flat=True)[:1]
 
 
 def permissions(role: Role) -> JSON:
@@ -109,14 +113,15 @@ def with_permissions(repository: Repository, role: Role, forks: int | None = Non
 
 def seen_by(caller: Caller, repository: Repository) -> JSON:
     """One repository, with as much of its descent as the caller may read."""
-    readable = readable_by(caller)
-    forks = readable.filter(parent=repository).count()
+    forks = readable_by(caller).filter(parent=repository).count() if _any_fork(repository.pk) else 0
     body = with_permissions(repository, role_of(caller, repository), forks)
-    body["subscribers_count"] = watchers_of(repository).count()
+    body["subscribers_count"] = count_watchers(repository)
     if repository.owner.kind == Owner.Kind.ORGANIZATION:
         body["organization"] = body["owner"]
     ancestor = repository
-    while ancestor.parent_id and (parent := readable.filter(pk=ancestor.parent_id).first()):
+    while ancestor.parent_id and (
+        parent := readable_by(caller).filter(pk=ancestor.parent_id).first()
+    ):
         body["source"] = full_repository(ancestor := parent)
         body.setdefault("parent", body["source"])
     return body

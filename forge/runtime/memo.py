@@ -7,8 +7,9 @@ import hashlib
 import pickle
 import sqlite3
 import zlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
 from typing import TypeVar, cast
 
@@ -28,20 +29,44 @@ INSERT = "INSERT OR IGNORE INTO memo SELECT COALESCE(MAX(position), 0) + ?, ?, ?
 EVICT = "DELETE FROM memo WHERE position <= (SELECT MAX(position) FROM memo) - ?"
 
 
+_may_make = ContextVar("may_make", default=True)
+
+
+class _NotRemembered(Exception):
+    pass
+
+
 def remembered(key: str, make: Callable[[], T]) -> T:
     """Return what `make` has returned for this key before, or call it. The store may fail."""
     if not _has_room():
-        return make()
+        return _made(make)
     digest = hashlib.sha256(key.encode()).digest()
     with suppress(sqlite3.Error, OSError, zlib.error):  # The last if it is being discarded.
         for (stored,) in _store().execute("SELECT value FROM memo WHERE key = ?", [digest]):
             return cast(T, pickle.loads(zlib.decompress(stored)))
-    result = make()
+    result = _made(make)
     if len(stored := zlib.compress(pickle.dumps(result), 1)) <= MAX_VALUE_BYTES:
         with suppress(sqlite3.Error, OSError):
             _store().execute(INSERT, [len(stored) + ROW_BYTES, digest, stored])
             _store().execute(EVICT, [BUDGET_BYTES])
     return result
+
+
+@contextmanager
+def if_remembered() -> Iterator[None]:
+    """Leave the block at the first result that would have to be made."""
+    before = _may_make.set(False)
+    try:
+        with suppress(_NotRemembered):
+            yield
+    finally:
+        _may_make.reset(before)
+
+
+def _made(make: Callable[[], T]) -> T:
+    if not _may_make.get():
+        raise _NotRemembered
+    return make()
 
 
 def memo_bytes() -> int:

@@ -5,10 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from allauth.account.models import EmailAddress
+from django.db.models import QuerySet
 
 from forge.accounts.actions import PLACEHOLDER_DOMAIN
 from forge.accounts.models import User
 from forge.errors import NotFound
+from forge.prepared import prepared
 from repos.content.cache import by_id
 from repos.content.revisions import commit_named
 from repos.git import log
@@ -16,7 +18,7 @@ from repos.git.objects import Commit, Identity, reading
 from repos.repositories.models import Repository
 
 MAX_LISTED_MESSAGE = 16384
-ADDRESSES_FOR_EACH_QUERY = 500
+ADDRESSES_FOR_EACH_QUERY = 512
 
 
 class Accounts:
@@ -24,11 +26,10 @@ class Accounts:
 
     def __init__(self, commits: Iterable[Commit]) -> None:
         wanted = list({who.email.lower() for c in commits for who in (c.author, c.committer)})
-        verified = EmailAddress.objects.filter(verified=True).select_related("user")
         self._by_address: dict[str, User] = {
             address.email: address.user
             for at in range(0, len(wanted), ADDRESSES_FOR_EACH_QUERY)
-            for address in verified.filter(email__in=wanted[at : at + ADDRESSES_FOR_EACH_QUERY])
+            for address in _verified(wanted[at : at + ADDRESSES_FOR_EACH_QUERY])
         }
         # An account without a verified address, such as a bot's, commits under a stand-in.
         if stand_ins := [each for each in wanted if each.endswith(f"@{PLACEHOLDER_DOMAIN}")]:
@@ -121,6 +122,11 @@ def divergences(repository: Repository, base: str, tips: list[str]) -> list[log.
 @by_id
 def _merge_base(repository: Repository, one: str, other: str) -> str | None:
     return log.merge_base(repository.git, one, other)
+
+
+@prepared
+def _verified(addresses: list[str]) -> QuerySet[EmailAddress]:
+    return EmailAddress.objects.filter(verified=True, email__in=addresses).select_related("user")
 
 
 def _stand_in(login: str) -> str:

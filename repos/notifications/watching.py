@@ -8,6 +8,7 @@ from django.db.models import Exists, QuerySet, Subquery
 from django.utils import timezone
 
 from forge.accounts.models import User
+from forge.prepared import counting, first, prepared
 from repos.issues.models import Issue
 from repos.notifications.models import Level, Preference, Reason, Subscription, Watch
 from repos.repositories.access import readers_of
@@ -65,13 +66,28 @@ def wants_mail(user: User) -> bool:
 
 
 def level_of(user: User, repository: Repository) -> Level:
-    watch = repository.watches.filter(user=user).first()
-    return Level(watch.level) if watch else Level.PARTICIPATING
+    return Level(first(_level(user.pk, repository.pk)) or Level.PARTICIPATING)
+
+
+@prepared
+def _level(user_id: int, repository_id: int) -> QuerySet[Watch, str]:
+    watches = Watch.objects.filter(user=user_id, repository=repository_id)
+    return watches.values_list("level", flat=True)
 
 
 def watchers_of(repository: Repository) -> QuerySet[User]:
-    watching = repository.watches.filter(level=Level.ALL)
+    watching = Watch.objects.filter(repository=repository.pk, level=Level.ALL)
     return readers_of(repository).filter(pk__in=watching.values("user"))
+
+
+def count_watchers(repository: Repository) -> int:
+    """For one that is not deleted."""
+    return sum(_watcher_count(repository.pk, repository.owner_id, repository.is_private))
+
+
+@prepared
+def _watcher_count(key: int, owner_id: int, is_private: bool) -> QuerySet[User, int]:
+    return counting(watchers_of(Repository(pk=key, owner_id=owner_id, is_private=is_private)))
 
 
 def standing_in(user: User, issue: Issue) -> Standing:

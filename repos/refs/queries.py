@@ -9,25 +9,22 @@ from repos.git.names import BRANCHES, ZERO_ID, name_problem
 from repos.refs.models import Ref, under
 from repos.repositories.models import Repository
 
-NAMES_FOR_EACH_QUERY = 500
+NAMES_FOR_EACH_QUERY = 512
 TIPS_TO_TRUST = 100
 
 
 def current_ids(repository: Repository, names: Collection[str]) -> dict[str, str]:
     """Map those of the names that exist to their ids. Any text may be asked for."""
     storable = [name for name in names if name_problem(name) is None]
-    if len(storable) == 1:
-        return {name: sha for name in storable for sha in _id_of(repository.pk, name)}
     found: dict[str, str] = {}
     for start in range(0, len(storable), NAMES_FOR_EACH_QUERY):
-        rows = repository.refs.filter(name__in=storable[start : start + NAMES_FOR_EACH_QUERY])
-        found.update(rows.values_list("name", "sha"))
+        found.update(_ids_of(repository.pk, storable[start : start + NAMES_FOR_EACH_QUERY]))
     return found
 
 
 @prepared
-def _id_of(repository_id: int, name: str) -> QuerySet[Ref, str]:
-    return Ref.objects.filter(repository=repository_id, name=name).values_list("sha", flat=True)
+def _ids_of(repository_id: int, names: list[str]) -> QuerySet[Ref, tuple[str, str]]:
+    return Ref.objects.filter(repository=repository_id, name__in=names).values_list("name", "sha")
 
 
 def branches(repository: Repository) -> QuerySet[Ref]:
@@ -40,7 +37,8 @@ def default_ref(repository: Repository) -> str:
 
 def likely_bases(repository: Repository) -> set[str]:
     """Return a few tips on which new work is likely to rest. Their histories are whole."""
-    return {*_newest_tips(repository.pk), *_id_of(repository.pk, default_ref(repository))}
+    default = current_ids(repository, [default_ref(repository)])
+    return {*_newest_tips(repository.pk), *default.values()}
 
 
 @prepared

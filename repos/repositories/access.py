@@ -191,11 +191,12 @@ def _given(user: User, at_least: Role) -> Q:
 
 def _holders(repository: Repository, at_least: Role) -> Q:
     """The rule of `_granted`, for many users at once."""
-    grants = repository.team_grants.filter(role__gte=at_least)
+    grants = TeamGrant.objects.filter(repository=repository.pk, role__gte=at_least)
+    direct = Collaborator.objects.filter(repository=repository.pk, role__gte=at_least)
     return (
         Q(pk=repository.owner_id)
         | Q(pk__in=_memberships(at_least).filter(organization=repository.owner_id).values("user"))
-        | Q(pk__in=repository.collaborators.filter(role__gte=at_least).values("user"))
+        | Q(pk__in=direct.values("user"))
         | Q(pk__in=grants.values("team__members__membership__user"))
     )
 

@@ -67,19 +67,18 @@ class Push:
     def _wait_for_turn(self, repository: Repository) -> tuple[Verdicts, list[Update]]:
         """Take a slot only for real work, and compare with the table again after every wait."""
         key, ours = (repository.pk, *self.request.updates), threading.Event()
-        verdicts, changes = self._judge(repository)
-        while changes and (twin := _in_flight.setdefault(key, ours)) is not ours:
-            with admit("transfer", self.claimant):
-                has_ended = twin.wait(lane("push").patience_seconds)
+        is_patient = True
+        while True:
+            if (twin := _in_flight.setdefault(key, ours)) is ours:
+                self.held.callback(ours.set)
+                self.held.callback(_in_flight.pop, key)
             verdicts, changes = self._judge(repository)
-            if not has_ended:
-                break  # The twin's client may be far slower than this one.
-        if _in_flight.get(key) is ours:
-            self.held.callback(ours.set)
-            self.held.callback(_in_flight.pop, key)
-            verdicts, changes = self._judge(repository)  # A twin may have ended just now.
-        if not changes:
-            return verdicts, changes
+            if not changes:
+                return verdicts, changes
+            if twin is ours or not is_patient:  # The twin's client may be far slower than this one.
+                break
+            with admit("transfer", self.claimant):
+                is_patient = twin.wait(lane("push").patience_seconds)
         self.held.enter_context(admit("push", self.claimant))
         return self._judge(repository)
 

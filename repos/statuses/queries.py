@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 
 from django.db.models import QuerySet
 
+from forge.prepared import prepared
 from repos.repositories.models import Repository
 from repos.statuses.models import State, Status
 
@@ -13,8 +14,7 @@ COMMITS_FOR_EACH_QUERY = 10_000
 
 def latest_statuses(repository: Repository, sha: str) -> list[Status]:
     """One for each context, in the order of their names."""
-    rows = _latest(repository).filter(sha=sha).select_related("creator")
-    return sorted(rows, key=lambda status: status.key)
+    return sorted(_of_commit(repository.pk, sha), key=lambda status: status.key)
 
 
 def combined(states: Iterable[str]) -> str:
@@ -27,16 +27,15 @@ def combined(states: Iterable[str]) -> str:
 
 def combined_states(repository: Repository, shas: Iterable[str]) -> dict[str, str]:
     """Map those of the commits that have a status to success, pending or failure."""
-    rows = _latest(repository).filter(sha__in=list(shas)).values_list("sha", "state").distinct()
     states = defaultdict(list)
-    for sha, state in rows:
+    for sha, state in _states(repository.pk, list(shas)):
         states[sha].append(state)
     return {sha: combined(found) for sha, found in states.items()}
 
 
 def passed_checks(repository: Repository, shas: Collection[str]) -> set[tuple[str, str]]:
     """Each commit with each context, in lower case, that has passed on it."""
-    rows, wanted = _latest(repository).filter(state=State.SUCCESS), list(shas)
+    rows, wanted = _latest(repository.pk).filter(state=State.SUCCESS), list(shas)
     return {
         row
         for at in range(0, len(wanted), COMMITS_FOR_EACH_QUERY)
@@ -46,5 +45,15 @@ def passed_checks(repository: Repository, shas: Collection[str]) -> set[tuple[st
     }
 
 
-def _latest(repository: Repository) -> QuerySet[Status]:
-    return repository.statuses.filter(is_latest=True)
+@prepared
+def _of_commit(repository_id: int, sha: str) -> QuerySet[Status]:
+    return _latest(repository_id).filter(sha=sha).select_related("creator")
+
+
+@prepared
+def _states(repository_id: int, shas: list[str]) -> QuerySet[Status, tuple[str, str]]:
+    return _latest(repository_id).filter(sha__in=shas).values_list("sha", "state").distinct()
+
+
+def _latest(repository_id: int) -> QuerySet[Status]:
+    return Status.objects.filter(repository=repository_id, is_latest=True)

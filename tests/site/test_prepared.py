@@ -5,7 +5,7 @@ import pytest
 from django.db import connection, transaction
 from django.utils import timezone
 
-from forge.prepared import prepared, update
+from forge.prepared import counting, prepared, update
 from repos.repositories.models import Repository, lock
 
 
@@ -41,3 +41,16 @@ def test_a_locked_row_is_updated_in_the_named_fields_only(repository):
     assert (repository.pushed_at, repository.description) == (locked.pushed_at, "")
     with pytest.raises(RuntimeError):
         lock(repository)
+
+
+@prepared
+def how_many(owner_id, names, only_private):
+    found = Repository.objects.filter(owner=owner_id, name__in=names)
+    return counting(found.filter(is_private=True) if only_private else found)
+
+
+def test_a_list_of_any_length_and_a_bool_each_get_their_own_answer(owner):
+    names = [owner.create(f"r{number}", is_private=number < 2).name for number in range(5)]
+    for length in range(6):
+        assert sum(how_many(owner.user.pk, names[:length], False)) == length
+        assert sum(how_many(owner.user.pk, names[:length], True)) == min(length, 2)

@@ -3,7 +3,6 @@
 import hashlib
 import json
 
-from django.conf import settings
 from django.contrib import auth
 from django.contrib.auth.base_user import AbstractBaseUser
 from django.contrib.auth.hashers import PBKDF2PasswordHasher
@@ -60,7 +59,7 @@ def _add_user(model, name):
 def _session_of(user):
     session = SessionStore()
     session[auth.SESSION_KEY] = str(user.pk)
-    session[auth.BACKEND_SESSION_KEY] = settings.AUTHENTICATION_BACKENDS[0]
+    session[auth.BACKEND_SESSION_KEY] = "allauth.account.auth_backends.AuthenticationBackend"
     digest = AbstractBaseUser.get_session_auth_hash(User(password=user.password))
     session[auth.HASH_SESSION_KEY] = digest
     session.create()

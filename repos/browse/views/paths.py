@@ -1,10 +1,12 @@
 """The pages of folders and files."""
 
+from contextlib import nullcontext
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from forge.runtime.memo import if_remembered
 from repos.browse.blame import stretches_of
 from repos.browse.files import read_file
 from repos.browse.finder import find_files
@@ -13,6 +15,7 @@ from repos.browse.links import submodule_url, symlink_url
 from repos.browse.locations import Address, Location
 from repos.browse.views.base import is_fragment, repository_page
 from repos.content import history
+from repos.content.cache import by_id
 from repos.git.log import Selection
 from repos.git.names import TAGS
 from repos.git.objects import Commit, Entry
@@ -71,18 +74,20 @@ def find(request: HttpRequest, repository: Repository, address: str) -> HttpResp
 def _show(request: HttpRequest, address: Address) -> HttpResponse:
     location, commit, entry = address.locate()
     context = _place(address, location, commit, "tree" if entry.is_folder else "blob")
-    if "commits" in request.GET:
+    with nullcontext() if "commits" in request.GET else if_remembered():
         context.update(_with_commits(request, location, commit, entry))
     context["listing_url"] = location.at(commit.id).url("last-commits")
     if entry.is_submodule:
         context.update(submodule=entry, target_url=submodule_url(location, commit, entry))
     elif entry.is_folder:
         folder = read_folder(location, commit, entry.id, request.GET.get("page"))
-        context.setdefault("rows", folder.rows(with_commits=False))
+        if "rows" not in context:
+            context["rows"] = folder.rows(with_commits=False)
         context.update(page=folder.page, readme=folder.readme(), is_folder=True)
         if not location.path:
             context.update(_ref_counts(address.repository))
-            context.setdefault("latest", *history.attributed([commit]))
+            if "latest" not in context:
+                [context["latest"]] = history.attributed([commit])
     else:
         context["file"] = file = read_file(location, entry)
         if not entry.is_file and file.blob.text:
@@ -120,5 +125,10 @@ def _with_commits(
 
 
 def _ref_counts(repository: Repository) -> dict[str, int]:
+    return _counted(repository, repository.ref_version)
+
+
+@by_id
+def _counted(repository: Repository, ref_version: int) -> dict[str, int]:
     tags = repository.refs.filter(under(TAGS))
     return {"branch_count": branches(repository).count(), "tag_count": tags.count()}

@@ -8,7 +8,7 @@ from forge.accounts import audit
 from forge.accounts.callers import Caller
 from forge.accounts.models import User
 from repos.refs.models import ProtectionRule, Via
-from repos.refs.protection.queries import covering, rules_of
+from repos.refs.protection.queries import covering, rules_in_force
 from repos.refs.updates import Update, Verdict, Verdicts
 from repos.repositories.access import role_of
 from repos.repositories.models import Repository, Role
@@ -67,7 +67,7 @@ class _Case:
         self, repository: Repository, changes: Sequence[Update], actor: User | None
     ) -> None:
         self.repository, self.actor = repository, actor
-        rules = list(rules_of(repository))
+        rules = rules_in_force(repository)
         self.covered = {c: found for c in changes if (found := covering(rules, c.name))}
 
     def objections(self, change: Update) -> Iterator[Objection]:

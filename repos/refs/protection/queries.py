@@ -3,13 +3,29 @@ from collections.abc import Iterable
 from django.db.models import QuerySet
 
 from forge.errors import NotFound
+from forge.prepared import prepared
 from repos.git.names import BRANCHES
 from repos.refs.models import ProtectionRule
 from repos.repositories.models import Repository
 
+ORDER = ("target", "pattern")
+
 
 def rules_of(repository: Repository) -> QuerySet[ProtectionRule]:
-    return repository.protection_rules.order_by("target", "pattern")
+    return repository.protection_rules.order_by(*ORDER)
+
+
+def rules_in_force(repository: Repository) -> list[ProtectionRule]:
+    """`rules_of`, for every push and merge."""
+    rules = _rules(repository.pk)
+    for rule in rules:
+        rule.repository = repository
+    return rules
+
+
+@prepared
+def _rules(repository_id: int) -> QuerySet[ProtectionRule]:
+    return ProtectionRule.objects.filter(repository=repository_id).order_by(*ORDER)
 
 
 def rule_in(repository: Repository, rule_id: int) -> ProtectionRule:
@@ -24,7 +40,7 @@ def covering(rules: Iterable[ProtectionRule], ref_name: str) -> list[ProtectionR
 
 def rules_for_branch(repository: Repository, branch: str) -> list[ProtectionRule]:
     """All of them hold together."""
-    return covering(rules_of(repository), BRANCHES + branch)
+    return covering(rules_in_force(repository), BRANCHES + branch)
 
 
 def checks_required_by(rules: Iterable[ProtectionRule]) -> list[str]:

@@ -1,0 +1,42 @@
+"""Django's sessions and allauth's backend, with the two queries of every page prepared."""
+
+from datetime import datetime
+from typing import Any
+
+from allauth.account.auth_backends import AuthenticationBackend
+from django.contrib.auth import BACKEND_SESSION_KEY
+from django.contrib.sessions.backends import db
+from django.contrib.sessions.models import Session
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from forge.accounts.models import User
+from forge.prepared import first, prepared
+
+
+class SessionStore(db.SessionStore):
+    def load(self) -> dict[str, Any]:
+        key = self.session_key or ""
+        if (stored := first(_data_of(key, timezone.now())) if key.isalnum() else None) is None:
+            self._session_key = None
+            return {}
+        data: dict[str, Any] = self.decode(stored)
+        if BACKEND_SESSION_KEY in data:  # An older session names allauth's own.
+            data[BACKEND_SESSION_KEY] = f"{__name__}.{Backend.__name__}"
+        return data
+
+
+class Backend(AuthenticationBackend):  # type: ignore[misc]
+    def get_user(self, user_id: int) -> User | None:
+        return first(_if_active(user_id))
+
+
+@prepared
+def _data_of(key: str, now: datetime) -> QuerySet[Session, str]:
+    live = Session.objects.filter(session_key=key, expire_date__gt=now)
+    return live.values_list("session_data", flat=True)
+
+
+@prepared
+def _if_active(user_id: int) -> QuerySet[User]:
+    return User.objects.filter(pk=user_id, is_active=True)
