@@ -29,7 +29,7 @@ from repos.pulls.actions import open_pull
 from repos.repositories.models import Repository
 repository = Repository.objects.get(name="{name}")
 for n in range({count}):
-    open_pull(repository, actor=repository.owner.user, title=f"Pull {{n}}", base="main", head=f"t{{n}}")
+    open_pull(repository, actor=repository.owner.user, title="Pull", base="main", head=f"t{{n}}")
 """
 # Rows alone: no list opens a repository's files.
 MANY_REPOSITORIES = """
