@@ -23,6 +23,7 @@ BENCHMARKS = {
     "overload": (True, []),
     "webhooks": (False, ["gitea"]),
     "histories": (True, []),
+    "lfs": (False, ["git-lfs"]),
     "search": (True, []),
     "issue_list": (False, []),
     "replay_merges": (True, []),

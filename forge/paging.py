@@ -9,5 +9,5 @@ M = TypeVar("M", bound=Model)
 PAGE_SIZE = 50
 
 
-def page_of(request: HttpRequest, rows: QuerySet[M]) -> Page[M]:
-    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+def page_of(request: HttpRequest, rows: QuerySet[M], size: int = PAGE_SIZE) -> Page[M]:
+    return Paginator(rows, size).get_page(request.GET.get("page"))

@@ -13,6 +13,7 @@ from api.webhooks.models import Hook, Message, Target, hooks_page
 from api.webhooks.queries import hook_for, target_for, with_health
 from forge.accounts.callers import caller_of
 from forge.forms import errors_on
+from forge.paging import page_of
 from repos.repositories.frame import render_in
 from repos.repositories.models import Repository
 
@@ -55,7 +56,7 @@ def detail(request: HttpRequest, **where: Any) -> HttpResponse:
         hook=hook,
         backlog=hook.line.pending.count(),
         head=rows.filter(delivery__in=hook.line.pending.order_by("pk")[:1]).first(),
-        page=Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page")),
+        page=page_of(request, rows, PAGE_SIZE),
     )
 
 

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from stat import S_IFDIR
 
 import structlog
-from django.db.models import F
 
 from forge.database import release_connection
 from forge.errors import Invalid, ServerError
@@ -23,7 +22,7 @@ from repos.git.process import GitError
 from repos.git.tags import Tag
 from repos.git.tree_edits import FileInTheWay, Tree, TreePath, path_problem, shown
 from repos.git.writing import NewObjects
-from repos.repositories.models import Repository
+from repos.repositories.models import Repository, count_bytes
 
 log = structlog.get_logger(__name__)
 
@@ -112,7 +111,7 @@ def _making(repository: Repository, field: str) -> Iterator[NewObjects]:
                 raise Invalid(field, f"Git refuses this: {flaw[1]}") from None
             log.error("git could not store an object", error=str(error))
             raise ServerError from None
-    Repository.objects.filter(pk=repository.pk).update(size_bytes=F("size_bytes") + size)
+    count_bytes(repository, size)
 
 
 def _entry(

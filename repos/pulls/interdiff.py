@@ -15,8 +15,7 @@ from repos.git.graph import object_types
 from repos.git.layout import objects_kept
 from repos.git.workshop import workshop
 from repos.pulls.places import Ends
-from repos.pulls.versions import count_bytes
-from repos.repositories.models import Repository
+from repos.repositories.models import Repository, count_bytes
 
 
 @dataclass(frozen=True)

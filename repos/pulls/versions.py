@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import F
 from django.utils import timezone
 
 from forge.accounts.models import User
@@ -26,7 +25,7 @@ from repos.refs.models import Via
 from repos.refs.one_ref import current_id
 from repos.refs.queries import likely_bases
 from repos.refs.updates import Update
-from repos.repositories.models import Repository
+from repos.repositories.models import Repository, count_bytes
 
 MAX_VERSIONS_AT_ONCE = 100
 RECENT = timedelta(days=30)
@@ -62,10 +61,6 @@ def brought_in(repository: Repository, home: Repository, head: str, *known: str)
                 count_bytes(repository, shop.keep(head, beyond=beyond))
             carry_objects(home, repository, head, beyond=beyond)
         yield
-
-
-def count_bytes(repository: Repository, size: int) -> None:
-    Repository.objects.filter(pk=repository.pk).update(size_bytes=F("size_bytes") + size)
 
 
 def record_version(pull: PullRequest, pusher: User, *, is_forced: bool = False) -> None:

@@ -1,7 +1,6 @@
 """Moving a single ref for a page or the API, where a refusal is an error and not a verdict."""
 
 from django.db import transaction
-from django.db.models import F
 
 from forge.accounts.models import User
 from forge.database import release_connection
@@ -16,7 +15,7 @@ from repos.refs.files import sync_files
 from repos.refs.models import Via
 from repos.refs.queries import current_ids, likely_bases
 from repos.refs.updates import Update
-from repos.repositories.models import Repository, lock
+from repos.repositories.models import Repository, count_bytes, lock
 
 
 class RefMoved(Conflict):
@@ -92,5 +91,4 @@ def swap_ref(
                 raise Protected("ref", f"{name[:100]} is a {verdict.refusal}.")
             raise Invalid("ref", f"{name[:100]} is refused: {verdict.refusal}.")
         if added_bytes:
-            rows = Repository.objects.filter(pk=repository.pk)
-            rows.update(size_bytes=F("size_bytes") + added_bytes)
+            count_bytes(repository, added_bytes)

@@ -1,7 +1,6 @@
 """The page of a repository's collaborators and teams."""
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
@@ -9,6 +8,7 @@ from forge.accounts.callers import caller_of
 from forge.accounts.models import Organization
 from forge.accounts.profiles import user_known_as
 from forge.forms import errors_on
+from forge.paging import page_of
 from repos.repositories.access import repository_for, role_of, teams_open_to
 from repos.repositories.forms import CollaboratorForm, GrantForm, TeamForm
 from repos.repositories.frame import render_in
@@ -40,7 +40,7 @@ def access(request: HttpRequest, owner: str, name: str) -> HttpResponse:
     context = {
         "user_form": user_form,
         "team_form": team_form,
-        "page": Paginator(collaborators, PAGE_SIZE).get_page(request.GET.get("page")),
+        "page": page_of(request, collaborators, PAGE_SIZE),
         "organization": Organization.objects.filter(pk=repository.owner_id).first(),
         "grants": grants.filter(team__in=teams),
         "other_teams": teams.exclude(grants__repository=repository),

@@ -1,13 +1,13 @@
 """The page on which a deletion is undone."""
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from forge.accounts.callers import caller_of
 from forge.forms import errors_on
+from forge.paging import page_of
 from repos.repositories.access import restorable_by
 from repos.repositories.deletion import restore_repository
 from repos.repositories.forms import RestoreForm
@@ -16,7 +16,7 @@ from repos.repositories.listing import PAGE_SIZE
 
 def deleted(request: HttpRequest) -> HttpResponse:
     rows = restorable_by(caller_of(request).require()).order_by("-deleted_at", "-id")
-    page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_of(request, rows, PAGE_SIZE)
     return render(request, "repositories/deleted.html", {"page": page})
 
 

@@ -1,10 +1,10 @@
 """A page of repositories, filtered and sorted as its address asks."""
 
-from django.core.paginator import Paginator
 from django.db.models import OrderBy, Q, QuerySet
 from django.db.models.functions import Coalesce, Lower
 from django.http import HttpRequest
 
+from forge.paging import page_of
 from repos.repositories.models import Repository
 
 PAGE_SIZE = 30
@@ -32,7 +32,7 @@ def listing(
     sort = asked if (asked := request.GET.get("sort", "")) in SORTS else "pushed"
     ordered = repositories.order_by(SORTS[sort][1], "-id")
     return {
-        "page": Paginator(ordered, size).get_page(request.GET.get("page")),
+        "page": page_of(request, ordered, size),
         "query": query,
         "sort": sort,
         "sorts": [(key, label) for key, (label, _) in SORTS.items()],

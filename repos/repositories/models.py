@@ -160,6 +160,11 @@ def lock(repository: Repository, *, even_deleted: bool = False) -> Repository:
     return locked
 
 
+def count_bytes(repository: Repository, size: int) -> None:
+    """Add new objects to its size, which housekeeping measures afresh."""
+    Repository.objects.filter(pk=repository.pk).update(size_bytes=models.F("size_bytes") + size)
+
+
 def by_key(repository_id: int, *, even_deleted: bool = False) -> Repository | None:
     found = first(_with_owner(repository_id))
     return found if found and (even_deleted or not found.deleted_at) else None

@@ -7,7 +7,6 @@ from dataclasses import replace
 import structlog
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F
 
 from forge.accounts.models import User
 from forge.bodies import Body, format_size
@@ -25,7 +24,7 @@ from repos.refs.protection.direct_writes import guard
 from repos.refs.queries import likely_bases
 from repos.refs.rules import without
 from repos.refs.updates import Update, Verdict, Verdicts
-from repos.repositories.models import Repository
+from repos.repositories.models import Repository, count_bytes
 from repos.smart_http.push_request import PushRequest
 
 log = structlog.get_logger(__name__)
@@ -112,9 +111,7 @@ def land(
                 moved = move_refs(
                     repository, changes, actor=actor, via=Via.PUSH, atomic=push.atomic
                 )
-                Repository.objects.filter(pk=repository.pk).update(
-                    size_bytes=F("size_bytes") + size
-                )
+                count_bytes(repository, size)
             return verdicts | moved
     except GitError as error:
         log.warning("git refused a push", error=str(error))

@@ -126,7 +126,8 @@ ROUTES = {
 
 # What a reader may also send to.
 READERS_WRITE = """
-    R/{fork,git-upload-pack,info/lfs/objects/batch} api/v3/repos/R/forks orgs/O/leave api/v3/user/memberships/orgs/O
+    R/{fork,git-upload-pack,info/lfs/objects/batch} api/v3/repos/R/forks
+    orgs/O/leave api/v3/user/memberships/orgs/O
     R/{watch,issues/new,issues/new/choose,issues/preview,issues/attach}
     R/issues/<number>/{comments,subscribe,unsubscribe}
     api/v3/repos/R/{issues,notifications,subscription}

@@ -2,12 +2,12 @@
 
 from urllib.parse import unquote_to_bytes
 
-from django.core.paginator import Paginator
 from django.db.models import Case, QuerySet, When
 from django.db.models.functions import Substr
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from forge.paging import page_of
 from repos.browse.locations import Location
 from repos.browse.views.base import is_fragment, repository_page
 from repos.content import history
@@ -26,7 +26,7 @@ SWITCHABLE_VIEWS = ("tree", "blob", "blame", "commits", "find")
 
 @repository_page
 def branches(request: HttpRequest, repository: Repository) -> HttpResponse:
-    page = Paginator(_branches(request, repository), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_of(request, _branches(request, repository), PAGE_SIZE)
     tips = [branch.sha for branch in page]
     rows = []
     for base in queries.current_ids(repository, [queries.default_ref(repository)]).values():
@@ -46,7 +46,7 @@ def branches(request: HttpRequest, repository: Repository) -> HttpResponse:
 
 @repository_page
 def tags(request: HttpRequest, repository: Repository) -> HttpResponse:
-    page = Paginator(_tags(request, repository), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_of(request, _tags(request, repository), PAGE_SIZE)
     shown = tags_named(repository, list(page))
     commits = history.commits_of(repository, [tag.sha for tag in shown])
     rows = [(tag, commits.get(tag.sha)) for tag in shown]

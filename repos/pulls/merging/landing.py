@@ -24,11 +24,11 @@ from repos.pulls.merging.states import Blocked, move
 from repos.pulls.models import AutoMerge, Merge, MergeState, Method, PullRequest
 from repos.pulls.queries import head_home, live_head, tip_of
 from repos.pulls.readiness import Readiness, comparison_of, readiness_of
-from repos.pulls.versions import count_bytes
 from repos.refs.actions import move_refs
 from repos.refs.files import sync_files
 from repos.refs.models import RefLogEntry, Via
 from repos.refs.updates import Update
+from repos.repositories.models import count_bytes
 
 MAX_MOVES_TO_SEARCH = 200
 

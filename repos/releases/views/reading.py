@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
 
 from forge.accounts.callers import caller_of
 from forge.bodies import format_size
+from forge.paging import page_of
 from repos.issues.rendering import render_texts
 from repos.notifications.announcements import note_visit
 from repos.releases import queries
@@ -27,7 +27,7 @@ def releases(request: HttpRequest, owner: str, name: str) -> HttpResponse:
     caller = caller_of(request)
     repository = repository_for(caller, owner, name)
     rows = queries.releases_for(caller, repository).prefetch_related("assets")
-    page = Paginator(rows, RELEASES_ON_A_PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, rows, RELEASES_ON_A_PAGE)
     context = {"page": page, **_shown(request, repository, list(page))}
     return render_in(request, repository, "releases/list.html", context)
 
