@@ -62,6 +62,8 @@ def _with_headers(response: HttpResponse, error: Refusal) -> HttpResponse:
 
 def _json(error: Refusal) -> dict[str, Any]:
     body: dict[str, Any] = {"message": error.message, "status": str(error.status)}
+    if error.status == HTTPStatus.UNPROCESSABLE_ENTITY:  # GitHub's schema requires it only here.
+        body["documentation_url"] = f"{settings.FORGE_URL}/api/v3/docs"
     if isinstance(error, Invalid):
         body["message"] = "Validation Failed"
         body["errors"] = [{"field": error.field, "code": error.code, "message": error.message}]

@@ -245,6 +245,7 @@ GIT_POOL_PATHS = (
 # Paths whose body may carry a file.
 FILE_BODY_PATHS = (
     r"/[^/]+/[^/]+/(upload|edit|new)/[\s\S]*|/api/v3/repos/[^/]+/[^/]+/contents/[\s\S]*"
+    r"|/api/v3/repos/[^/]+/[^/]+/git/(blobs|trees)"
     r"|/[^/]+/[^/]+/issues/(new|attach|preview|[0-9]+/(comments|edit)|comments/[0-9]+/edit)"
     r"|/[^/]+/[^/]+/releases/(new|preview|edit/.*)"
 )

@@ -23,6 +23,7 @@ log = structlog.get_logger(__name__)
 
 STORE_ERRORS = (sqlite3.Error, RedisError, OSError)
 PROBE_SECONDS = 1
+RATE_LIMIT_PATH = "/api/v3/rate_limit"
 
 # Counters are best effort. While their store fails this is held, and no request waits for it.
 _outage = threading.Lock()
@@ -142,7 +143,11 @@ def _charge(request: HttpRequest) -> None:
         # A good token from the same address still passes: tokens are too long to guess.
         BAD_TOKENS.charge(request, network_of(request))
         raise
-    if user:
+    if request.path == RATE_LIMIT_PATH:
+        limiter, key = (ACCOUNT, str(user.pk)) if user else (ANONYMOUS_API, network_of(request))
+        with suppress(RateLimited):  # Asking costs nothing, and is answered past the limit too.
+            limiter.charge(request, key, increment=False)
+    elif user:
         ACCOUNT.charge(request, str(user.pk))
     elif interface is Interface.API:
         ANONYMOUS_API.charge(request, network_of(request))

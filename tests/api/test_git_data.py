@@ -31,6 +31,8 @@ def test_objects_made_one_by_one_outlast_pruning_and_are_what_git_would_make(
 ):
     work.push_commit({"old/gone.txt": "gone\n", "kept/a.txt": "a\n"})
     binary = made(owner, repository, "blobs", content="AP8=\n", encoding="base64")
+    large = post(owner, repository, "git/blobs", content="x" * (2 << 20))
+    assert large.json()["sha"] == object_id("blob", b"x" * (2 << 20))
     entries = [
         {"path": "kept/deep/er/b.bin", "mode": "100755", "type": "blob", "sha": binary.upper()},
         {"path": "kept.txt", "mode": "100644", "type": "blob", "content": " größe\0\n"},

@@ -70,7 +70,7 @@ def test_a_team_is_found_by_its_id_only_from_inside(server, administrator, owner
         assert owner.api.get(huge.replace("N", "9" * 30)).status_code == 404
 
 
-def test_the_rate_limit_is_told_in_true_figures(servers, owner):
+def test_the_rate_limit_is_told_in_true_figures_and_asking_is_free(servers, owner):
     servers.get(FORGE_RATE_USER="3/d")
     owner.api.get("/user")
     answer = owner.api.get("/rate_limit")
@@ -78,7 +78,9 @@ def test_the_rate_limit_is_told_in_true_figures(servers, owner):
     rate = answer.json()["resources"]["core"]
     assert check_response(answer)
     assert (rate["limit"], rate["used"] + rate["remaining"]) == (3, 3)
-    assert rate["remaining"] == int(answer.headers["X-RateLimit-Remaining"]) < 3
+    assert rate["remaining"] == int(answer.headers["X-RateLimit-Remaining"]) == 2
+    assert [owner.api.get("/user").status_code for _ in range(3)] == [200, 200, 429]
+    assert owner.api.get("/rate_limit").json()["rate"]["remaining"] == 0
     with Client() as anonymous:
         off = anonymous.get("/api/v3/rate_limit")
     assert (off.status_code, off.json()["message"]) == (404, "Rate limiting is not enabled.")

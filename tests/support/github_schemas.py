@@ -17,8 +17,6 @@ MODEL = re.compile(r"response_model=(.*?),\n(?: {12}error_models|\Z)", re.DOTALL
 MAY_HOLD_SLASHES = ("path", "dir", "ref", "branch", "basehead", "tag", "tree_sha", "name")
 # GitHub lists changes of state here, and so does Forge, although the schema omits them.
 ISSUE_EVENTS = "GET /repos/{owner}/{repo}/issues/{issue_number}/events"
-# Forge's errors link to no documentation, which GitHub's schema for a 422 requires.
-NO_LINK = ".documentation_url is missing"
 
 
 class Mismatch(AssertionError):
@@ -69,8 +67,7 @@ def check_body(operation, status, body):
     elif str(operation) == ISSUE_EVENTS:
         model = model.replace("Union[", "Union[StateChangeIssueEvent,", 1)
     if model:
-        problems = [each for each in problems_of(body, model) if each != NO_LINK]
-        _refuse(problems, f"{status} from {operation}")
+        _refuse(problems_of(body, model), f"{status} from {operation}")
 
 
 def check_webhook(event, payload):

@@ -17,6 +17,8 @@ ON_BOTH = (
 )
 # PostgreSQL, which is stricter about what it stores, takes every test that is not named here.
 ON_SQLITE = (
+    "api/test_git_data.py",
+    "api/test_github_clients.py",
     "git/",
     "imports/test_addresses.py",
     "imports/test_from_another_forge.py",

@@ -13,6 +13,7 @@ class Problem(TypedDict):
 class Error(TypedDict):
     message: str
     status: str
+    documentation_url: NotRequired[str]
     errors: NotRequired[list[Problem]]
 
 
