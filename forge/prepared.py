@@ -63,8 +63,9 @@ def prepared(build: Callable[[*Arguments], QuerySet[Any, T]]) -> Callable[[*Argu
 
 def counting(rows: QuerySet[M]) -> QuerySet[M, int]:
     """`rows.count()` as a queryset of one number, which can be prepared."""
-    together = rows.order_by().annotate(together=Value(1)).values("together")
-    return together.annotate(count=Count("*")).values_list("count", flat=True)
+    together: Any = rows.order_by().annotate(together=Value(1)).values("together")
+    counts: QuerySet[M, int] = together.annotate(count=Count("*")).values_list("count", flat=True)
+    return counts
 
 
 def first(rows: Iterable[T]) -> T | None:

@@ -126,7 +126,8 @@ def _merge_base(repository: Repository, one: str, other: str) -> str | None:
 
 @prepared
 def _verified(addresses: list[str]) -> QuerySet[EmailAddress]:
-    return EmailAddress.objects.filter(verified=True, email__in=addresses).select_related("user")
+    verified: QuerySet[EmailAddress] = EmailAddress.objects.filter(verified=True)
+    return verified.filter(email__in=addresses).select_related("user")
 
 
 def _stand_in(login: str) -> str:

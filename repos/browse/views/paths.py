@@ -115,12 +115,12 @@ def _with_commits(
         "is_folder": entry.is_folder,
         "has_commits": True,
     }
-    [context["latest"]] = history.attributed(latest or [commit])
     if entry.is_folder:
         folder = read_folder(location, commit, entry.id, request.GET.get("page"))
         context["rows"] = folder.rows(with_commits=True)
     if not location.path:
         context["commit_count"] = history.counted(repository, selection)
+    [context["latest"]] = history.attributed(latest or [commit])
     return context
 
 
