@@ -6,8 +6,8 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import schemathesis
 from drf_spectacular.drainage import GENERATOR_STATS
-from drf_spectacular.validation import validate_schema
 
 from api.openapi.generator import generate
 from tests.support.fuzzing.fuzzer import Fuzzer
@@ -25,7 +25,7 @@ def test_every_operation_is_described_and_the_document_is_valid(capsys):
     document = generate()
 
     assert not GENERATOR_STATS, capsys.readouterr().err
-    validate_schema(document)
+    schemathesis.openapi.from_dict(document).validate()
     assert set(document["paths"]["/repos/{owner}/{repo}/issues/{issue_number}"]) == {"get", "patch"}
 
 
@@ -96,9 +96,8 @@ def test_schemathesis_finds_no_server_error_and_no_mismatch(server, anonymous, p
 
     statuses = fuzzer.statuses
     stuck = {label: set(seen) for label, seen in statuses.items() if min(seen) >= 400}
-    print(
-        f"{sum(map(len, statuses.values()))} requests to {len(statuses)} operations. Only refused: {stuck}"
-    )
+    sent = sum(map(len, statuses.values()))
+    print(f"{sent} requests to {len(statuses)} operations. Only refused: {stuck}")
     assert not fuzzer.failures, "\n\n".join(f"{key}: {why}" for key, why in fuzzer.failures.items())
     assert len(statuses) == sum(map(len, fuzzer.document["paths"].values()))
     assert 1 - len(stuck) / len(statuses) >= LEAST_SHARE_THAT_WORKED

@@ -3,12 +3,15 @@
 import re
 from collections import defaultdict
 from contextlib import suppress
+from copy import deepcopy
+from random import Random
 from urllib.parse import quote
 from zlib import crc32
 
 import hypothesis
 import requests
 import schemathesis
+from hypothesis import strategies
 from hypothesis.errors import Unsatisfiable
 from schemathesis import GenerationMode, checks
 from schemathesis.core.failures import FailureGroup
@@ -25,22 +28,46 @@ CHECKS = [
 # For each type, a value that a lenient reader would take for it.
 IMPOSTORS = {"string": 5, "boolean": "true", "integer": "1", "array": "a", "object": "a"}
 TYPES = {int: "integer", str: "string"}
+ODD_VALUES = [
+    0,
+    2**31,
+    2**63,
+    10**30,
+    "\0",
+    "a\0b",
+    "-a",
+    "a b",
+    "%",
+    "0" * 40,
+    "f" * 40,
+    "a" * 1200,
+]
+ANY_SEGMENT = strategies.integers(min_value=0) | strategies.text(min_size=1).filter(
+    lambda text: text.strip(".") and "/" not in text
+)
 
 
-def closed(document):
-    """The document, with no room in an answer for a field that it does not name."""
-    schemas = {
-        name: schema if name.endswith("Request") else {**schema, "additionalProperties": False}
-        for name, schema in document["components"]["schemas"].items()
-    }
-    return {**document, "components": {**document["components"], "schemas": schemas}}
+def tightened(document):
+    """An answer may have no field that it does not name, and no Idempotency-Key is made up.
+
+    Made-up keys repeat, and a repeat is answered before its endpoint is reached.
+    """
+    document = deepcopy(document)
+    for name, schema in document["components"]["schemas"].items():
+        if not name.endswith("Request") or name.endswith(("PullRequest", "DeliveryRequest")):
+            schema["additionalProperties"] = False
+    for operation in (each for path in document["paths"].values() for each in path.values()):
+        given = operation.get("parameters", ())
+        operation["parameters"] = [each for each in given if each["in"] != "header"]
+    return document
 
 
 class Fuzzer:
     def __init__(self, document):
         self.document = document
-        schema = schemathesis.openapi.from_dict(closed(document))
+        schema = schemathesis.openapi.from_dict(tightened(document))
         self.operations = [result.ok() for result in schema.get_all_operations()]
+        self.odd_values = [*ODD_VALUES, *_draw(ANY_SEGMENT, 60, seed=0)]
         self.session = requests.Session()
         self.session.trust_env = False
         self.statuses = defaultdict(list)
@@ -69,29 +96,21 @@ class Fuzzer:
             self._send(target, case)
 
     def _generated(self, operation, plain, examples, seed):
-        path = plain["path_parameters"]
-        takes_data = bool(operation.query or operation.body)
+        path, body = plain["path_parameters"], plain.get("body")
         seed = crc32(f"{seed} {operation.label}".encode())
-        valid = _draw(operation.as_strategy(), examples * (bool(path) + takes_data), seed)
-        for index, case in enumerate(valid):
-            is_astray = index < examples and path
-            if is_astray:  # One parameter of the path is left as it was generated.
-                odd = sorted(path)[(index + seed) % len(path)]
-                case.path_parameters = path | {odd: case.path_parameters[odd]}
-            else:
-                case.path_parameters, case.headers = path, {}
-            # What is required must mostly name real things, or the rest is never looked at.
-            if (
-                index % 3 != 2
-                and isinstance(case.body, dict)
-                and isinstance(plain.get("body"), dict)
-            ):
-                case.body = case.body | plain["body"]
-            yield case
-        if takes_data:
-            strategy = operation.as_strategy(GenerationMode.NEGATIVE, path_parameters=path)
-            for case in _draw(strategy, examples, seed):
-                case.path_parameters, case.headers = path, {}
+        dice = Random(seed)
+        for _ in range(examples if path else 0):
+            odd = {dice.choice(sorted(path)): quote(str(dice.choice(self.odd_values)))}
+            yield operation.Case(**plain | {"path_parameters": path | odd})
+        if not (operation.query or operation.body):
+            return
+        for mode in GenerationMode:
+            for case in _draw(operation.as_strategy(mode, path_parameters=path), examples, seed):
+                case.path_parameters = path
+                # What is required must mostly name real things, or the rest is never looked at.
+                is_mended = mode is GenerationMode.POSITIVE and dice.random() < 0.7
+                if is_mended and isinstance(case.body, dict) and isinstance(body, dict):
+                    case.body = case.body | body
                 yield case
 
     def _send(self, target, case):
