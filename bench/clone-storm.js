@@ -1,9 +1,9 @@
 // Many clones at once over git's protocol v2, and API calls beside them until the last clone ends.
 // It works against any forge:
 //
-//   GIT_URL=http://127.0.0.1:8000/ada/celery.git \
-//   API_URL=http://127.0.0.1:8000/api/v3/repos/ada/celery \
-//   LOGIN=ada TOKEN=... PACK_BYTES=35000000 \
+//   GIT_URL=http://127.0.0.1:8000/NAME/celery.git \
+//   API_URL=http://127.0.0.1:8000/api/v3/repos/NAME/celery \
+//   LOGIN=NAME TOKEN=... PACK_BYTES=35000000 \
 //   k6 run --no-usage-report --address= bench/clone-storm.js
 //
 //   GIT_URL       the repository's clone URL, without credentials
