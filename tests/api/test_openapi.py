@@ -86,6 +86,10 @@ def test_the_loose_types_that_github_takes_are_taken(server, owner, repository, 
     problem = {"field": "assignees.1", "code": "invalid", "message": "Give a JSON string."}
     assert (refused.status_code, refused.json()["errors"]) == (422, [problem])
 
+    assert owner.api.patch(api, json={"private": "no"}).status_code == 422
+    changed = owner.api.patch(api, json={"private": "false", "archived": "true"}).json()
+    assert (changed["private"], changed["archived"]) == (False, True)
+
 
 def test_schemathesis_finds_no_server_error_and_no_mismatch(server, anonymous, person, receiver):
     fuzzer = Fuzzer(anonymous.get("/api/v3/openapi.json").json())
