@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import UTC
 
 from forge.accounts.models import User
 from forge.database import release_connection
@@ -73,4 +74,5 @@ def put_tag(release: Release, tagging: Tagging | None, *, actor: User, via: Via)
     elif now not in (tagging.seen, tagging.commit.id):
         raise RefMoved(tagging.name)
     release.ref_version = lock(repository).ref_version
-    release.created_at = tagging.commit.committer.date
+    # Git takes zones that PostgreSQL refuses.
+    release.created_at = tagging.commit.committer.date.astimezone(UTC)

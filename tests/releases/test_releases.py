@@ -195,3 +195,9 @@ def test_an_import_keeps_dates_and_names_stores_nothing_twice_and_tells_nobody(
     assert listed[-1]["published_at"] == asset["created_at"] == "2015-03-01T00:00:00Z"
     assert (asset["size"], asset["download_count"], events.count()) == (5, 40, before)
     assert "octo (imported) released" in words(owner.pages.get(made.get_absolute_url()).text)
+
+
+def test_a_commit_with_an_odd_time_zone_is_released(work, owner, repository):
+    work.git("commit", "--allow-empty", "-m", "Odd", GIT_COMMITTER_DATE="@1600000000 +2000")
+    work.git("push", "origin", "HEAD")
+    assert release(owner, repository)["created_at"] == "2020-09-13T12:26:40Z"
