@@ -190,7 +190,8 @@ def test_whoever_inherits_an_address_at_the_provider_does_not_get_its_account(
 
 
 def test_a_failing_provider_is_named_as_the_cause(open_site, provider, anonymous, monkeypatch):
-    assert provider.sign_in(anonymous, "odd@example.com", sub="x" * 300).status_code == 503
+    for odd in ({"sub": "x" * 300}, {"sub": ""}, {"name": 5}, {"preferred_username": 5}):
+        assert provider.sign_in(anonymous, "odd@example.com", **odd).status_code == 503, odd
     monkeypatch.setattr(provider, "is_broken", True)
     assert "provider did not answer" in anonymous.get("/login/oidc").text
 

@@ -128,7 +128,14 @@ def _calling_the_provider() -> Iterator[None]:
         raise NotFound
     try:
         yield
-    # It is out of reach, its answer lacks a field, or allauth cannot use the subject.
-    except (OSError, KeyError, ImproperlyConfigured) as error:
+    # It is out of reach, a field is missing or of a wrong type, or allauth cannot use the subject.
+    except (
+        OSError,
+        KeyError,
+        TypeError,
+        AttributeError,
+        ValueError,
+        ImproperlyConfigured,
+    ) as error:
         log.warning("the OIDC provider failed", error=ascii(error))
         raise Unavailable(PROVIDER_FAILED) from None
