@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
+from django.db import transaction
 from django.db.models import Exists, Q, QuerySet
 
 from forge.outbox.events import event_of
@@ -8,6 +9,7 @@ from forge.outbox.models import Delivery, Queue
 from forge.outbox.registry import consumer, routine
 from forge.prepared import prepared
 from repos.issues.events import IssueChanged
+from repos.pulls.changes import lock_repositories
 from repos.pulls.code_owners import consumers as consumers  # It declares one.
 from repos.pulls.following import follow
 from repos.pulls.merging import saga
@@ -18,7 +20,7 @@ from repos.pulls.models import AutoMerge, PullRequest
 from repos.pulls.queries import pulls
 from repos.pulls.versions import catch_up
 from repos.refs.events import RefsMoved
-from repos.repositories.events import CollaboratorChanged, RepositoryEvent
+from repos.repositories.events import CollaboratorChanged, RepositoryEvent, RepositoryTransferred
 from repos.repositories.models import Repository, by_key
 
 # What may let a waiting merge go, besides a change of its own pull request, such as a push.
@@ -72,6 +74,13 @@ def follow_change(delivery: Delivery) -> None:
         if event.details.get("merged") and not pull.merges.exclude(commit_id="").exists():
             close_linked_issues(pull)  # It was merged by hand, and so has no saga.
         reconsider(AutoMerge.objects.filter(pull=pull))
+
+
+@consumer("pull-owners", queue=Queue.CORE, on=[RepositoryTransferred.kind])
+def follow_transfer(delivery: Delivery) -> None:
+    with transaction.atomic():
+        for home in lock_repositories(event_of(delivery, RepositoryEvent).repository_id).values():
+            PullRequest.objects.filter(head_repository=home).update(head_owner=home.owner_id)
 
 
 @consumer("waiting-merges", queue=Queue.CORE, on=UNBLOCKING, only_if=_has_waiting_merges)

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from forge.accounts.actions import create_organization
 from repos.pulls.merging.waiting import enable_auto_merge
 from repos.pulls.models import AutoMerge
 from repos.upkeep import housekeeping
@@ -176,3 +177,12 @@ def test_a_waiting_merge_is_cancelled(work, owner, teammate, repository, cause):
     wait_until(lambda: not AutoMerge.objects.filter(pull=pull).exists(), "the cancellation")
     assert settled(pull).is_open
     assert cause in pull.issue.happenings.get(kind="auto_merge_disabled").details["reason"]
+
+
+def test_after_a_transfer_its_head_is_found_by_the_new_owner(work, owner, repository):
+    open_pull(owner, repository, work, "topic")
+    new = create_organization(f"{owner.login}-org", owner=owner.user).login
+    owner.api.post(f"/repos/{repository}/transfer", json={"new_owner": new}).raise_for_status()
+
+    url = f"/repos/{new}/{repository.name}/pulls?head={new}:topic"
+    wait_until(lambda: owner.api.get(url).raise_for_status().json(), "the head to follow")
