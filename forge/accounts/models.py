@@ -81,6 +81,8 @@ class User(Owner, AbstractBaseUser):
     )
     session_epoch = models.PositiveIntegerField(default=0, db_default=0, editable=False)
 
+    is_limited = False  # True of the copy that a token limited to one repository presents.
+
     USERNAME_FIELD = "login"
 
     objects: ClassVar[BaseUserManager[Self]] = BaseUserManager()

@@ -30,7 +30,7 @@ def register(repositories: Repositories) -> None:
 def as_limited(user: User) -> User:
     """The user as a limited token presents them to every check: never as an administrator."""
     limited = copy(user)
-    limited.is_admin = False
+    limited.is_admin, limited.is_limited = False, True
     return limited
 
 

@@ -30,12 +30,12 @@ def act_on_messages(repository: Repository, event: RefsMoved) -> None:
     moves = {name: move for name, move in event.branch_moves.items() if move["new"] != ZERO_ID}
     if move := moves.pop(event.default_branch, None):
         for commit in _naming_issues(repository, {move["new"]}, {move["old"]} - {ZERO_ID}):
-            _act(repository, commit, pusher, may_close=True)
+            _act(repository, commit, pusher, event.ref_version, may_close=True)
     others = {move["new"] for move in moves.values()}
     if others:
         known = branch_tips_before(repository, event.ref_version)
         for commit in _naming_issues(repository, others, known):
-            _act(repository, commit, pusher, may_close=False)
+            _act(repository, commit, pusher, event.ref_version, may_close=False)
 
 
 def _naming_issues(repository: Repository, tips: set[str], known: set[str]) -> list[Commit]:
@@ -49,9 +49,14 @@ def _naming_issues(repository: Repository, tips: set[str], known: set[str]) -> l
         return [reader.commit(each) for each in ids]
 
 
-def _act(repository: Repository, commit: Commit, pusher: User, *, may_close: bool) -> None:
+def _act(
+    repository: Repository, commit: Commit, pusher: User, ref_version: int, *, may_close: bool
+) -> None:
     caller, named = Caller(pusher), in_message(commit.message)
+    by_limited_token = repository.ref_log.filter(ref_version=ref_version, is_limited=True)
     for target, issue in issues_named(caller, repository, named).items():
+        if issue.repository_id != repository.pk and by_limited_token.exists():
+            continue
         rights = Rights(caller, issue.repository)
         if commit.committer.date < issue.created_at - CLOCKS_DIFFER_BY or not rights.can_comment(
             issue

@@ -74,6 +74,7 @@ def move_refs(
                 forced=change.forced,
                 actor_id=actor.pk,
                 via=via,
+                is_limited=actor.is_limited,
                 created_at=now,
             )
             for change in changes

@@ -66,6 +66,7 @@ class RefLogEntry(models.Model):
     forced = models.BooleanField()
     actor = models.ForeignKey(User, models.PROTECT, related_name="+")
     via = models.CharField(max_length=16, choices=Via)
+    is_limited = models.BooleanField("by a limited token", default=False, db_default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

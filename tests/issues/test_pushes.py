@@ -1,3 +1,4 @@
+from forge.accounts.tokens import create_token
 from forge.outbox import lines
 from forge.outbox.models import Line
 from tests.support.issues import open_issue, send, timeline
@@ -54,3 +55,19 @@ def test_a_push_closes_only_what_its_pusher_may_and_does_not_show_where_from(
 
     purge(repository, owner)
     assert "closed this" in words(timeline(stranger.pages, own))
+
+
+def test_a_push_with_a_limited_token_touches_no_other_repository(work, owner, repository):
+    other = owner.create("other")
+    open_issue(owner, repository)
+    elsewhere = open_issue(owner, other)
+    token = create_token(
+        owner.user, name="ci", scopes=["write"], days=1, repository=str(repository)
+    )
+    work.git("remote", "set-url", "origin", owner.url(repository, token))
+
+    work.push_commit(message=f"Fixes #1, fixes {other}#1")
+    settled(repository)
+
+    assert (states(repository), states(other)) == (["closed"], ["open"])
+    assert not elsewhere.happenings.filter(kind="referenced").exists()
