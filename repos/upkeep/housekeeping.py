@@ -39,7 +39,7 @@ def housekeep(repository: Repository, *, prune: bool = False) -> None:
         release_connection()
         if prune:
             with layout.locked(git, "objects") as alone:
-                roots = _roots(repository)
+                roots = roots_of(repository)
                 release_connection()
                 packs.prune(alone, roots, older_than=timezone.now() - YOUNG_OBJECTS_STAY)
             Repository.objects.filter(pk=repository.pk).update(pruned_at=timezone.now())
@@ -61,7 +61,8 @@ def _has_grown(repository: Repository) -> bool:
     return len(sizes) >= REPACK_AT_PACKS or sum(sizes) >= REPACK_AT_BYTES
 
 
-def _roots(repository: Repository) -> set[str]:
+def roots_of(repository: Repository) -> set[str]:
+    """What pruning must keep, with all that it reaches."""
     recent = repository.ref_log.filter(created_at__gte=timezone.now() - REF_LOG_HOLDS)
     logged = {sha for pair in recent.values_list("old_sha", "new_sha").iterator() for sha in pair}
     versions = Version.objects.filter(pull__issue__repository=repository)

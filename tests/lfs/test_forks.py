@@ -9,6 +9,7 @@ from repos.pulls.merging.requests import request_merge
 from repos.repositories.deletion import delete_repository, start_purge
 from repos.upkeep.forks import fork_repository
 from repos.upkeep.purging import purge_due
+from repos.upkeep.secrets.actions import plan_purge, purge
 from tests.support.checks import quarantines
 from tests.support.lfs import ATTRIBUTES, batch, held, named, pointer, upload, with_lfs
 from tests.support.programs import wait_until
@@ -107,3 +108,22 @@ def test_updating_a_branch_brings_the_fork_only_what_the_base_reaches(
 
     owner.api.put(f"/repos/{repository}/pulls/{pull.issue.number}/update-branch").raise_for_status()
     assert held(teammate, fork, b"theirs", b"secret") == [b"theirs"]
+
+
+def test_purging_a_secret_takes_the_objects_that_only_its_commits_point_at(work, owner, repository):
+    push(owner, repository, work, a=b"old")
+    fork = fork_repository(repository, owner.user, "copy", actor=owner.user)
+    push(owner, repository, work, a=b"secret")
+    leaked = work.head
+    push(owner, repository, work, b=b"later")
+    batch(owner.http, fork, "upload", named(b"secret"))  # It gets the object, but no pointer.
+    paths = [each.lfs_objects.get(**named(b"secret")).path for each in (repository, fork)]
+    work.git("reset", "--hard", "HEAD~2")
+    work.commit({"large/b": pointer(b"later")})
+    work.git("push", "--force", "origin", "main")
+
+    list(purge(plan_purge([repository], [leaked], mover=None)))
+
+    assert held(owner, repository, b"old", b"secret", b"later") == [b"old", b"later"]
+    assert [each.size for each in fork.lfs_objects.all()] == [len(b"old")]
+    assert not any(path.exists() for path in paths)

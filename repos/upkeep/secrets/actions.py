@@ -19,7 +19,7 @@ from repos.git.process import GitError
 from repos.repositories.models import Repository
 from repos.upkeep.doctor.objects import lost
 from repos.upkeep.housekeeping import housekeep
-from repos.upkeep.secrets import residue, roots, texts
+from repos.upkeep.secrets import large_files, residue, roots, texts
 from repos.upkeep.secrets.leaks import Leak, full_ids, leak_in, network_of
 from repos.upkeep.secrets.plans import Plan
 
@@ -53,6 +53,7 @@ def purge(plan: Plan) -> Iterator[str]:
     for leak in plan.leaks:
         roots.let_go(leak)
     texts.scrub(plan.leaks)
+    yield from large_files.remove_objects(plan.leaks)
 
     for leak in plan.leaks:
         if leak.held:
