@@ -8,6 +8,7 @@ from forge.errors import Invalid
 from repos.imports.credentials import Credentials
 from repos.imports.models import MAX_URL_LENGTH
 
+GITHUB_HOSTS = ("github.com", "www.github.com")
 # What follows OWNER/REPO in the address of a page of GitHub, Forge, Gitea or Bitbucket.
 PAGES = (
     *("tree", "blob", "src", "raw", "blame", "commit", "commits", "compare", "branches", "tags"),
@@ -43,7 +44,9 @@ def clean_url(text: str) -> tuple[str, Credentials]:
         url = outbound.check_url(bare)
     except outbound.CallFailed as error:
         raise Invalid("url", str(error)) from None
-    cleaned = "/".join([str(url.origin()), *_repository_path(url.raw_parts[1:])])
+    # GitHub redirects these, but only after a token has gone in clear, or to where none follows.
+    origin = "https://github.com" if url.host in GITHUB_HOSTS else str(url.origin())
+    cleaned = "/".join([origin, *_repository_path(url.raw_parts[1:])])
     if len(cleaned) > MAX_URL_LENGTH:
         raise Invalid("url", f"A URL holds at most {MAX_URL_LENGTH} characters.")
     user_part = USER_PART.match(text)

@@ -4,15 +4,20 @@ import time
 
 import pytest
 
+from forge import outbound
 from forge.accounts.actions import create_organization
 from forge.accounts.organizations.members import add_member
 from forge.errors import Invalid
 from forge.outbox.models import Event
-from repos.imports.github.client import api_base
+from repos.imports.addresses import clean_url
+from repos.imports.credentials import Credentials
+from repos.imports.github.client import Client, api_base
 from repos.imports.github.user_files import read_users
 from repos.imports.github.users import check_users
 from repos.imports.models import Import, SourceRow
+from repos.imports.steps import Failure
 from repos.issues.comments import add_comment
+from repos.issues.models import MAX_TITLE_LENGTH
 from repos.notifications.models import Notification
 from repos.repositories.actions import create_repository
 from repos.upkeep.housekeeping import housekeep
@@ -27,6 +32,7 @@ from tests.support.server import forge
 TOKEN = "a-secret-token"
 PROJECT = "repos/acme/project"
 GONE = "f" * 40
+MARKED = ("(3) " * MAX_TITLE_LENGTH)[:MAX_TITLE_LENGTH].strip()  # One more mark changes nothing.
 
 
 def row(day, login, **fields):
@@ -140,6 +146,7 @@ def test_an_organisation_comes_whole_through_rate_limits_and_odd_data(
                 {"name": "taken"},
             ],
             "repos/acme/old": (401, {}, {"message": f"Bad credentials {TOKEN}"}),
+            "repos/acme/old/milestones": [{"number": n, "title": MARKED} for n in (2, 3)],
             "repos/acme/old/issues": (410, {}, {"message": "Issues are disabled"}),
         }
         github.once = limits(github.api)
@@ -163,6 +170,7 @@ def test_an_organisation_comes_whole_through_rate_limits_and_odd_data(
     assert "issues are turned off" in second.stdout
     old, project = (acme.repositories.get(name=name) for name in ("old", "project"))
     assert (old.is_private, bool(old.archived_at), project.is_private) == (False, True, True)
+    assert old.milestones.get(number=3).title.startswith("(3.2) (3)")
     assert (project.open_issue_count, project.open_pull_count) == (4, 2)
     assert not SourceRow.objects.filter(job__repository=project).exists()
     assert not Notification.objects.filter(repository=project).exists()
@@ -251,6 +259,28 @@ def test_only_an_administrator_maps_a_name_to_someone_else(owner, teammate, admi
         check_users({"a": teammate.user}, actor=owner.user)
 
 
+def test_a_page_far_larger_than_was_asked_for_is_refused():
+    with GitHub(None, links_lead_to="") as github:
+        github.api = {"rows": (200, {}, [{}] * 301), "values": (200, {}, [[0] * 3_000_001])}
+        client = Client(github.url, Credentials())
+        for path, reason in (("rows", "lists 301 rows"), ("values", "holds too much")):
+            with pytest.raises(Failure, match=reason):
+                client.page(client.address(path))
+
+
+def test_a_signed_link_is_followed_as_it_was_written():
+    signed, asked = "/a%3Ab?scope=1%2F2&name=a%20b%2Cc", []
+    with Store() as store, GitHub(None, links_lead_to="") as github:
+        handler = store._server.RequestHandlerClass
+        handler.log_request = lambda self, *args: asked.append(self.path)
+        github.api = {"asset": (302, {"Location": store.url + signed}, b"")}
+        for url in (f"{github.url}/api/v3/asset", store.url + signed):
+            with outbound.request("GET", url, {}, redirects=1) as answer:
+                assert answer.read(100) == b"the asset"
+    assert asked == [signed, signed]
+
+
 def test_the_api_is_found_from_the_url():
+    assert clean_url("http://www.github.com/acme/project")[0] == "https://github.com/acme/project"
     assert api_base("https://GitHub.com/acme/project") == "https://api.github.com"
     assert api_base("https://example.com:8443/acme/project") == "https://example.com:8443/api/v3"

@@ -13,21 +13,23 @@ from typing import Any, NamedTuple
 from yarl import URL
 
 from forge import __version__, outbound
+from repos.imports.addresses import GITHUB_HOSTS
 from repos.imports.credentials import Credentials
 from repos.imports.github.records import Record
 from repos.imports.models import Cause
 from repos.imports.steps import Failure, Trouble, Wait
 
-GITHUB_HOSTS = ("github.com", "www.github.com")
 JSON = "application/vnd.github+json"
 PER_PAGE = 100
 MAX_PAGE_BYTES = 64 << 20
+MAX_PAGE_VALUES = 3_000_000  # Parsed, each takes far more memory than its bytes.
+MAX_PAGE_ROWS = 3 * PER_PAGE  # They are stored in one transaction, for which others wait.
 MAX_REFUSAL_BYTES = 1 << 20
 MAX_REDIRECTS = 5
 CALL_SECONDS = 300
 USUAL_WAIT_SECONDS = 60  # What GitHub advises where it names no time.
 MAX_WAIT_SECONDS = 3700  # Its limits last an hour.
-LINK = re.compile(r'<([^>]*)>\s*;\s*rel="?(\w+)')
+LINK = re.compile(r'<([^<>]*)>\s*;\s*rel="?(\w+)')
 
 
 class Unlisted(Failure):
@@ -61,7 +63,11 @@ class Client:
 
     def page(self, address: str) -> Page:
         with self.opened(address) as answer:
-            records = [Record.of(each) for each in self._parsed(answer, list)]
+            rows = self._parsed(answer, list)
+        if len(rows) > MAX_PAGE_ROWS:
+            message = f"{answer.url.path} lists {len(rows):,} rows where {PER_PAGE} were asked for."
+            raise Failure(Cause.TOO_LARGE, f"{message} Import it as plain git.")
+        records = [Record.of(each) for each in rows]
         links: dict[str, URL] = {}
         for link, relation in LINK.findall(answer.headers.get("link", "")):
             with suppress(ValueError):
@@ -96,6 +102,8 @@ class Client:
     def _parsed(self, answer: outbound.Answer, shape: type) -> Any:
         with suppress(ValueError, RecursionError):
             body = answer.read(MAX_PAGE_BYTES).decode(errors="replace")
+            if sum(map(body.count, ",[{")) > MAX_PAGE_VALUES:
+                raise Failure(Cause.TOO_LARGE, f"The answer to {answer.url.path} holds too much.")
             if isinstance(found := json.loads(body, strict=False), shape):
                 return found
         raise Trouble(
@@ -107,7 +115,8 @@ class Client:
     def _refusal(self, answer: outbound.Answer) -> Exception:
         status, headers, said = answer.status, answer.headers, ""
         with suppress(ValueError, RecursionError, outbound.CallFailed):
-            said = Record.of(json.loads(answer.read(MAX_REFUSAL_BYTES))).line("message")[:200]
+            said = Record.of(json.loads(answer.read(MAX_REFUSAL_BYTES))).line("message")
+        said = self.credentials.struck_from(said)[:200]
         if status in (403, 429):
             seconds = _seconds_to_retry(headers) or _seconds_to_reset(headers)
             if seconds or status == 429 or "rate limit" in said.lower():

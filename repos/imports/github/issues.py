@@ -9,6 +9,7 @@ from repos.imports.github.records import Record
 from repos.issues.actions import count_open
 from repos.issues.models import MAX_TITLE_LENGTH, Issue, LockReason, Reason, State
 from repos.issues.texts import key_of
+from repos.issues.triage import MAX_ASSIGNEES
 from repos.notifications import models as notifications
 
 
@@ -56,7 +57,9 @@ def add_issue(intake: Intake, record: Record, *, is_pull: bool = False) -> Issue
         count_open(issue, +1)
     if keys := {key_of(label_name(label)) for label in record.children("labels")}:
         issue.labels.add(*repository.labels.filter(key__in=keys))
-    assignees = [intake.author(each) for each in record.children("assignees") if each]
+    if len(listed := record.children("assignees")) > MAX_ASSIGNEES:
+        intake.note(f"#{number} keeps only its first {MAX_ASSIGNEES} assignees.")
+    assignees = [intake.author(each) for each in listed[:MAX_ASSIGNEES] if each]
     issue.assignees.add(*assignees)
     subscribe(issue, [issue.author], notifications.Reason.AUTHOR)
     subscribe(issue, assignees, notifications.Reason.ASSIGN)

@@ -8,11 +8,13 @@ from django.db.models import QuerySet
 from repos.imports.github.client import PER_PAGE, Page, Unlisted
 from repos.imports.github.intake import Intake
 from repos.imports.github.records import Record
-from repos.imports.steps import Run
+from repos.imports.models import Cause
+from repos.imports.steps import Failure, Run
 from repos.issues.models import Issue
 
 # An edit moves no row in this order, and what is new comes last.
 OLDEST_FIRST = {"sort": "created", "direction": "asc"}
+MAX_PAGES = 50_000
 
 
 @dataclass(frozen=True)
@@ -29,13 +31,15 @@ class Listing:
         intake = Intake(run)
         while address := run.job.cursor.get("next", self._start(intake)):
             pages, since = run.job.cursor.get("pages", 0), run.job.cursor.get("since", "")
+            _require_an_end(pages, self.path)
             try:
                 page = intake.client.page(address)
             except Unlisted as refusal:
                 page = Page([], self._way_on(intake, refusal), 0)
                 intake.next_cursor = {"restarted_at": since}
             if page.records and (last := page.records[-1].moment("created_at")):
-                since = f"{last:%Y-%m-%dT%H:%M:%SZ}"
+                # Begun afresh, a list first repeats the old rows that were edited since.
+                since = max(since, f"{last:%Y-%m-%dT%H:%M:%SZ}")
             run.report(f"Reading page {pages + 1:,} of the {self.noun}", pages, page.last_number)
             intake.next_cursor |= {"next": page.next, "pages": pages + 1, "since": since}
             yield from self.store(intake, page.records) or ()
@@ -67,6 +71,8 @@ def for_each(
     while issue := _after(run, issues).first():
         first = intake.address(path.format(issue.number), per_page=PER_PAGE)
         cursor, done = run.job.cursor, run.job.cursor.get("done", 0)
+        pages = cursor.get("pages", 0) if cursor.get("of") == issue.number else 0
+        _require_an_end(pages, path.format(issue.number))
         run.report(f"Reading #{issue.number}", done, total)
         try:
             page = intake.client.page(cursor["next"] if cursor.get("of") == issue.number else first)
@@ -75,12 +81,17 @@ def for_each(
             intake.note(f"#{issue.number} may be incomplete: {refusal}")
             page = Page([], "", 0)
         intake.next_cursor = (
-            {"of": issue.number, "next": page.next}
+            {"of": issue.number, "next": page.next, "pages": pages + 1}
             if page.next
             else {"after": issue.number, "done": done + 1}
         )
         store(issue, page.records)
         yield
+
+
+def _require_an_end(pages: int, path: str) -> None:
+    if pages >= MAX_PAGES:
+        raise Failure(Cause.TOO_LARGE, f"The source's {path} go on past {MAX_PAGES:,} pages.")
 
 
 def _after(run: Run, issues: QuerySet[Issue]) -> QuerySet[Issue]:

@@ -1,6 +1,7 @@
 """Labels and milestones."""
 
 import re
+from itertools import count
 
 from repos.imports.github.intake import Intake
 from repos.imports.github.records import Record
@@ -50,8 +51,11 @@ def store_milestones(intake: Intake, records: list[Record]) -> None:
                 continue
             what = f"milestone {number}"
             title = intake.cut(record.line("title"), MAX_TITLE_LENGTH, f"The title of {what}")
+            given, tries = title, count(1)
             while not title or milestones.filter(key=key_of(title)).exists():
-                title = f"({number}) {title}"[:MAX_TITLE_LENGTH].strip()
+                mark = number if (attempt := next(tries)) == 1 else f"{number}.{attempt}"
+                title = f"({mark}) {given}"[:MAX_TITLE_LENGTH].strip()
+            if title != given:
                 intake.note(f"The title of {what} was empty or taken, and is now {title}.")
             due = record.moment("due_on")
             milestones.create(

@@ -15,6 +15,7 @@ C = TypeVar("C", bound=TextChoices)
 
 MAX_NUMBER = 999_999_999  # As far as a reference such as #1 goes.
 MAX_ID = 2**63 - 1
+MAX_CHILDREN = 1000  # As many as GitHub lets a release have assets.
 YEARS = range(1970, 9000)
 
 
@@ -34,7 +35,7 @@ class Record:
 
     def children(self, name: str) -> list["Record"]:
         value = self.fields.get(name)
-        return [Record.of(each) for each in value] if isinstance(value, list) else []
+        return [Record.of(each) for each in value[:MAX_CHILDREN]] if isinstance(value, list) else []
 
     def raw(self, name: str) -> str:
         return value if isinstance(value := self.fields.get(name), str) else ""

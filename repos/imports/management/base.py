@@ -1,0 +1,56 @@
+"""What the commands that import have in common."""
+
+import os
+import sys
+import time
+from argparse import ArgumentParser
+from getpass import getpass
+
+from forge.accounts.models import Owner
+from forge.accounts.names import find_owner
+from forge.database import release_connection
+from forge.errors import NotFound, Refusal
+from forge.runtime.startup import SiteCommand
+from repos.imports.models import Import
+from repos.imports.plans import PLANS
+
+TOKEN_VARIABLE = "FORGE_IMPORT_TOKEN"
+LOOK_EVERY_SECONDS = 0.3
+
+
+class ImportCommand(SiteCommand):
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--token-stdin", action="store_true", help="read the token from there")
+
+    def say(self, line: str) -> None:
+        self.stdout.write(line)
+        self.stdout.flush()
+
+
+def read_token(from_stdin: bool) -> str:
+    if not from_stdin:
+        return os.environ.get(TOKEN_VARIABLE, "")
+    if token := (getpass("Token: ") if sys.stdin.isatty() else sys.stdin.readline()).strip():
+        return token
+    raise Refusal("standard input holds no token.")
+
+
+def owner_named(login: str) -> Owner:
+    login = login.strip().encode(errors="replace").decode()
+    try:
+        return find_owner(login)
+    except NotFound:
+        raise NotFound(f"There is no user or organisation {login!r} here. Make it first.") from None
+
+
+def progress_of(job: Import) -> str:
+    """Of one that is running."""
+    if job.not_before:
+        return f"{job.error or job.activity} It goes on at {job.not_before:%H:%M:%S} UTC."
+    label = next((step.label for step in PLANS[job.kind] if step.name == job.step), "Queued")
+    return f"{label}, {job.percent // 10 * 10}%" if job.percent else label
+
+
+def pause() -> None:
+    release_connection()
+    time.sleep(LOOK_EVERY_SECONDS)
