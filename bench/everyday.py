@@ -11,13 +11,14 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from statistics import median
 from urllib.parse import quote
 
-from gitea import gitea_site
+from gitea import StillChecking, gitea_site
 from made_up import add_commits, bare, small_commits
 from receiver import Receiver
 from sites import LOGIN, LOOPBACK_HOOKS, Site, forge_site, git
@@ -67,10 +68,11 @@ def writes(work: Path, sites: list[Site]) -> Iterator[Row]:
         push(site, commit, "merged", branch := f"topic-{commit[:8]}")
         pulls = f"/repos/{LOGIN}/merged/pulls"
         number = site.api("POST", pulls, title=branch, head=branch, base="main").json()["number"]
-        while not site.api("GET", f"{pulls}/{number}").json()["mergeable"]:
-            time.sleep(0.1)
-        site.come_to_rest()
-        seconds = seconds_for(site.merge, f"{pulls}/{number}/merge")
+        while True:
+            site.come_to_rest()
+            with suppress(StillChecking):
+                seconds = seconds_for(site.merge, f"{pulls}/{number}/merge")
+                break
         assert site.api("GET", f"{pulls}/{number}").json()["merged"]
         return seconds
 

@@ -34,6 +34,10 @@ ENABLED = false
 """
 
 
+class StillChecking(Exception):
+    """Gitea tries a merge in the background first. That wait is not counted."""
+
+
 class Gitea(Site):
     name = "Gitea"
     sign_in_form = ("/user/login", "user_name", "_csrf", "_csrf")
@@ -51,7 +55,10 @@ class Gitea(Site):
         return [_new_token(self.command, login) for login in logins]
 
     def merge(self, path: str) -> None:
-        self.api("POST", path, Do="merge")
+        answer = self.http.post(self.api_url + path, json={"Do": "merge"})
+        if "try again later" in answer.text:
+            raise StillChecking
+        answer.raise_for_status()
 
 
 def _new_token(gitea: Callable[..., str], login: str) -> str:

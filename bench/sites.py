@@ -41,7 +41,14 @@ for login in {logins}:
 
 
 def git(*args: str | Path, stdin: str = "") -> str:
-    return subprocess.check_output(["git", *args], env=GIT_ENVIRONMENT, input=stdin, text=True)
+    """What a server says while all goes well is not shown."""
+    ended = subprocess.run(
+        ["git", *args], env=GIT_ENVIRONMENT, input=stdin, text=True, capture_output=True
+    )
+    if ended.returncode:
+        sys.stderr.write(ended.stderr)
+    ended.check_returncode()
+    return ended.stdout
 
 
 def free_port() -> int:
