@@ -6,7 +6,7 @@ Pygments answers that by compiling and trying a thousand patterns. Nearly all of
 import fnmatch
 import re
 from collections import defaultdict
-from functools import cache
+from functools import cache, lru_cache
 
 from pygments import lexers
 from pygments.lexer import Lexer
@@ -17,6 +17,7 @@ WHOLE_NAME_BONUS = 0.5  # As Pygments rates a pattern without a star.
 Claim = tuple[str, str]  # A language, and one of its patterns.
 
 
+@lru_cache(1024)
 def by_file_name(name: str) -> Lexer | None:
     by_suffix, others = _patterns()
     found = by_suffix.get(name[name.rfind(".") :], []) + [
