@@ -78,6 +78,7 @@ def _unless_known(request: HttpRequest, response: HttpResponseBase) -> HttpRespo
         headers = (response.get(name, "").encode() for name in ("Content-Type", "Link"))
         response["ETag"] = etag_for(request, *headers, _lasting(response.content))
     whole = cast(HttpResponse, response)  # Only its status and headers are read.
+    request.META.pop("HTTP_IF_UNMODIFIED_SINCE", None)  # With no date to compare, it would fail.
     answer = get_conditional_response(request, response.get("ETag"), response=whole) or response
     if answer is not response and response.streaming:
         response.close()  # It holds a slot.

@@ -22,10 +22,18 @@ def require_types(serializer: serializers.Serializer[Any], body: dict[str, Any])
     for path, field, value in _values(serializer, body, ()):
         usual = next((types for kind, types in USUAL.items() if isinstance(field, kind)), ())
         types = getattr(field, "json_types", usual)
-        given = int if isinstance(value, float) and value.is_integer() else type(value)
-        if types and value is not None and given not in types:
+        if types and value is not None and _readings(value).isdisjoint(types):
             wanted = " or ".join(NAMES[each] for each in types if each is not NoneType)
             raise Invalid(".".join(path), f"Give a JSON {wanted}.")
+
+
+def _readings(value: object) -> set[type]:
+    """Scripts often quote a boolean or a number, as `gh api -f draft=true` does."""
+    if isinstance(value, str) and value.lower() in ("true", "false"):
+        return {str, bool}
+    if isinstance(value, str) and value.isascii() and value.isdigit():
+        return {str, int}
+    return {int if isinstance(value, float) and value.is_integer() else type(value)}
 
 
 def _values(field: Any, value: Any, path: tuple[str, ...]) -> Iterator[tuple[Any, ...]]:

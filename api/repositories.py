@@ -34,23 +34,12 @@ from repos.repositories.grants import set_team_role
 from repos.repositories.models import MAX_DESCRIPTION_LENGTH, Role
 
 
-class Flag(serializers.BooleanField):
-    """Scripts for GitHub often quote these, as `gh api -f archived=true` does."""
-
-    json_types = (bool, str)
-
-    def to_internal_value(self, data: Any) -> bool:
-        if str(data).lower() not in ("true", "false"):
-            self.fail("invalid", input=data)
-        return super().to_internal_value(data)
-
-
 class RepositoryFields(serializers.Serializer[Any]):
     name = serializers.CharField(required=False)
     description = serializers.CharField(
         max_length=MAX_DESCRIPTION_LENGTH, allow_blank=True, allow_null=True, required=False
     )
-    private = Flag(required=False)
+    private = serializers.BooleanField(required=False)
     visibility = serializers.ChoiceField(["public", "private"], required=False)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
@@ -64,12 +53,12 @@ class RepositoryFields(serializers.Serializer[Any]):
 
 class NewRepository(RepositoryFields):
     name = serializers.CharField()
-    auto_init = Flag(default=False)
+    auto_init = serializers.BooleanField(default=False)
 
 
 class Changes(RepositoryFields):
     default_branch = serializers.CharField(required=False, trim_whitespace=False)
-    archived = Flag(required=False)
+    archived = serializers.BooleanField(required=False)
 
 
 class TransferFields(serializers.Serializer[Any]):

@@ -25,6 +25,8 @@ def test_what_has_not_changed_is_304_and_only_for_the_same_caller_and_media_type
         assert {"Accept", "Authorization"} <= set(known.headers["Vary"].split(", "))
         assert again(administrator.api, answer).status_code == 200
         assert again(stranger.api, answer).status_code == 404
+    dated = {"If-Unmodified-Since": "Sat, 01 Jan 2000 00:00:00 GMT"}
+    assert owner.api.get(base, headers=dated).status_code == 200
     server.wait_for_lane("transfer", running=0)
     assert again(owner.api, commit, **diff).status_code == 200
     assert commit.headers["X-GitHub-Media-Type"] == "github.v3; format=json"

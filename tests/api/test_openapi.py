@@ -86,6 +86,9 @@ def test_the_loose_types_that_github_takes_are_taken(server, owner, repository, 
     problem = {"field": "assignees.1", "code": "invalid", "message": "Give a JSON string."}
     assert (refused.status_code, refused.json()["errors"]) == (422, [problem])
 
+    quoted = owner.api.patch(hook["url"], json={"active": "false"}).raise_for_status().json()
+    again = owner.api.patch(issue["url"], json={"title": "B", "version": str(issue["version"])})
+    assert (quoted["active"], again.status_code) == (False, 200)
     assert owner.api.patch(api, json={"private": "no"}).status_code == 422
     changed = owner.api.patch(api, json={"private": "false", "archived": "true"}).json()
     assert (changed["private"], changed["archived"]) == (False, True)

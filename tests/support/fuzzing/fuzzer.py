@@ -26,7 +26,7 @@ CHECKS = [
     checks.response_schema_conformance,
 ]
 # For each type, a value that a lenient reader would take for it.
-IMPOSTORS = {"string": 5, "boolean": "true", "integer": "1", "array": "a", "object": "a"}
+IMPOSTORS = {"string": 5, "boolean": "yes", "integer": "1.0", "array": "a", "object": "a"}
 TYPES = {int: "integer", str: "string"}
 ODD_VALUES = [
     0,
