@@ -8,6 +8,7 @@ from django.contrib import admin
 from forge.accounts.actions import create_organization
 from forge.accounts.models import AuditEntry, Bot, Organization, Team, TeamMember, Token, User
 from forge.outbox.models import Event
+from forge.storage.models import Shortage, Survey
 from repos.refs.models import Ref, RefLogEntry
 from repos.repositories.models import Role
 from repos.search.models import IndexedFile, Piece
@@ -43,7 +44,8 @@ def test_every_model_has_working_pages(hook, administrator):
     registered = admin.site._registry
     inlined = {inline.model for each in registered.values() for inline in each.inlines}
     ours = {m for m in apps.get_models() if m.__module__.startswith(("forge", "repos", "api"))}
-    assert ours - {IndexedFile, Piece} == {*registered, *inlined}  # Those two are only an index.
+    # Two are only an index, and the Storage page shows the others.
+    assert ours - {IndexedFile, Piece, Shortage, Survey} == {*registered, *inlined}
     for model in registered:
         assert administrator.pages.get(url_of(model)).status_code == 200
         assert administrator.pages.get(url_of(model), params={"q": "x"}).status_code == 200

@@ -1,3 +1,5 @@
+import httpx
+
 from repos.repositories.grants import set_collaborator
 from repos.repositories.models import Role
 from tests.support.pages import words
@@ -41,7 +43,9 @@ def test_the_latest_status_of_each_context_decides(owner, repository, work):
         assert (answer.status_code, answer.json()["errors"][0]["field"]) == (422, field)
 
     work.git("push", "origin", "HEAD:refs/heads/fix/status", "HEAD:refs/heads/fix/protection")
-    assert owner.api.get(f"{commits}/fix/status").json()["commit"]["message"]
+    # The suite's own client would hold this to the schema of the status of `fix`.
+    url = f"{owner.api.base_url}{commits.lstrip('/')}/fix/status"
+    assert httpx.get(url, headers=owner.api.headers, trust_env=False).json()["commit"]["message"]
     assert owner.api.get(f"{commits}/fix/status/status").json()["state"] == "success"
     branch = owner.api.get(f"/repos/{repository}/branches/fix/protection").json()
     assert branch["name"] == "fix/protection"

@@ -17,9 +17,9 @@ from tests.support.programs import wait_until
 from tests.support.server import forge
 
 WITHOUT_ROOM = """
-import shutil, types
+import shutil
 from django.core.management import call_command
-shutil.disk_usage = lambda path: types.SimpleNamespace(free=4096, total=1 << 30)
+shutil.disk_usage = lambda path, real=shutil.disk_usage: real(path)._replace(free=4096)
 call_command("upgrade")
 """
 

@@ -48,6 +48,10 @@ def fail():
     raise OSError(28, "No space left on device")
 
 
+def go_wrong():
+    raise RuntimeError("planted")
+
+
 def lose_database():
     raise OperationalError("database is locked")
 
@@ -84,7 +88,7 @@ FAULTS = {
     "no nudges": ("forge.outbox.nudges.nudge", fail),
     "before the work commits": ("repos.repositories.actions.publish", die),
     "before the answer is stored": ("forge.admission.idempotency.seal", die),
-    "work fails once": ("repos.repositories.actions.publish", fail, lambda _: next(calls) == 0),
+    "work fails once": ("repos.repositories.actions.publish", go_wrong, lambda _: next(calls) == 0),
     "held before the work": ("api.repositories.create_repository", wait_for_release),
 }
 
