@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from html import escape
 from typing import Any
@@ -67,20 +68,43 @@ def lexer_named(language: str) -> Lexer | None:
 
 
 def lines_of(
-    text: str, lexer: Lexer | None, budget: Budget | None = None, *, up_to: int | None = None
+    text: str,
+    lexer: Lexer | None,
+    budget: Budget | None = None,
+    *,
+    up_to: int | None = None,
+    skip: int = 0,
 ) -> list[str]:
-    """Return every line escaped, and the first `up_to` of them in colour."""
-    plain = text.removesuffix("\n").split("\n") if text else []
-    coloured: list[str] = []
-    if lexer and plain and max(map(len, plain)) <= MAX_LINE_LENGTH:
-        coloured = _colour(text, plain[:up_to], lexer, budget or Budget())
-    return coloured + [escape(line, False) for line in plain[len(coloured) :]]
+    """Return every line escaped, and the first `up_to` of them in colour but for `skip`."""
+    body = text.removesuffix("\n")
+    lines = escape(body, False).split("\n") if text else []
+    plain = body.split("\n")
+    if lexer and text and max(map(len, plain)) <= MAX_LINE_LENGTH:
+        budget = budget or Budget()
+        tokens = _tokens(f"{body}\n", sum(map(len, plain[:skip])) + skip, lexer, budget)
+        coloured = _colour(tokens, plain[skip:up_to], budget)
+        lines[skip : skip + len(coloured)] = coloured
+    return lines
 
 
-def _colour(text: str, wanted: list[str], lexer: Lexer, budget: Budget) -> list[str]:
+def _tokens(text: str, start: int, lexer: Lexer, budget: Budget) -> Iterator[tuple[Any, str]]:
+    """Those from a position on. The lexer still reads what is before it, to be in its state."""
+    tokens = iter(lexer.get_tokens_unprocessed(text))
+    for _, kind, value in tokens:
+        if len(value) > start:
+            yield kind, value[start:]
+            break
+        start -= len(value)
+        if "\n" in value and budget.is_spent:
+            return
+    for _, kind, value in tokens:
+        yield kind, value
+
+
+def _colour(tokens: Iterator[tuple[Any, str]], wanted: list[str], budget: Budget) -> list[str]:
     done: list[str] = []
     html, seen = "", ""
-    for _, kind, value in lexer.get_tokens_unprocessed(text.removesuffix("\n") + "\n"):
+    for kind, value in tokens if wanted else ():
         name = _class_of(kind)
         for index, piece in enumerate(value.split("\n")):
             if index:

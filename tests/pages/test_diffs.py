@@ -110,3 +110,15 @@ def test_a_small_change_to_a_huge_file_is_shown(diff_of):
 
     assert diff_rows(page)[-1] == (0, 150_001, "+", "line 150001")
     assert links(page, "show=") == []
+
+
+def test_a_change_far_down_has_its_colours_also_inside_a_long_string(work, owner, repository):
+    def files(word):
+        code, text = ("".join(f"{start}{n}\n" for n in range(60)) for start in ("x = ", "line "))
+        return {"code.py": f"{code}import {word}\n", "text.py": f'"""\n{text}import {word}\n"""\n'}
+
+    work.commit(files("old"))
+    page = owner.pages.get(f"/{repository}/commit/{work.push_commit(files('new'))}").text
+
+    assert page.count('<span class="k">import</span>') == 2
+    assert page.count('<span class="s">import ') == 2

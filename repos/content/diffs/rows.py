@@ -11,6 +11,7 @@ from repos.git.diffs import Hunk
 
 NO_NEWLINE = '<span class="note">no newline at the end</span>'
 CARRIAGE_RETURN = '<mark class="note">CRLF</mark>'
+RUN_UP_LINES = 20
 
 # Lines of the new file, from the first up to but without the last.
 Ranges = Sequence[tuple[int, int]]
@@ -53,8 +54,10 @@ def rows_of(
     lines = [line for hunk in numbered for line, _ in hunk]
     last_old = max((line.old_number or 0 for line in lines if line.sign == "-"), default=0)
     last_new = max([*(line.new_number or 0 for line in lines), *(end for _, end in revealed), 0])
-    before = _in_colour(name, old if last_old else None, last_old, budget)
-    after = _in_colour(name, new, last_new, budget)
+    first = min([*(hunk.new_start for hunk in hunks), *(start for start, _ in revealed)], default=1)
+    skip = max(0, first - 1 - RUN_UP_LINES)
+    after = _in_colour(name, new, skip, last_new, budget)
+    before = _old_side(name, old, after, skip, last_old, budget) if old and last_old else []
 
     rows: list[Row] = []
     shown, shift = 1, 0
@@ -101,10 +104,26 @@ def _numbered(hunk: Hunk) -> Iterator[tuple[Line, bytes]]:
         old, new = old + (sign != "+"), new + (sign != "-")
 
 
-def _in_colour(name: str, whole: str | None, up_to: int, budget: highlighting.Budget) -> list[str]:
+def _in_colour(
+    name: str, whole: str | None, skip: int, up_to: int, budget: highlighting.Budget
+) -> list[str]:
     if whole is None:
         return []
-    return highlighting.lines_of(whole, highlighting.lexer_for(name, whole), budget, up_to=up_to)
+    lexer = highlighting.lexer_for(name, whole)
+    return highlighting.lines_of(whole, lexer, budget, up_to=up_to, skip=skip)
+
+
+def _old_side(
+    name: str, old: str, after: list[str], skip: int, up_to: int, budget: highlighting.Budget
+) -> list[str]:
+    """Both sides begin alike, and colour is most of a diff's cost. So start a little before the
+    first hunk, unless that colours those lines otherwise than the new side did, as in a string."""
+    if skip:
+        lexer, rest = highlighting.lexer_for(name, old), old.split("\n", skip)[-1]
+        tail = highlighting.lines_of(rest, lexer, budget, up_to=up_to - skip)
+        if tail[:RUN_UP_LINES] == after[skip : skip + RUN_UP_LINES]:
+            return after[:skip] + tail
+    return _in_colour(name, old, skip, up_to, budget)
 
 
 def _plain(raw: bytes) -> str:
