@@ -242,6 +242,8 @@ GIT_POOL_PATHS = (
     r"|/(?!api/)[^/]+/[^/]+/(raw|archive|releases/(latest/)?download)/[\s\S]*"
     r"|/api/v3/repos/[^/]+/[^/]+/releases/assets/[0-9]+"
 )
+# Pages that lie among the API's paths, and know a caller by the session.
+API_REFERENCE_PATHS = r"/api/v3/docs(/[\w-]+)?"
 # Paths whose body may carry a file.
 FILE_BODY_PATHS = (
     r"/[^/]+/[^/]+/(upload|edit|new)/[\s\S]*|/api/v3/repos/[^/]+/[^/]+/contents/[\s\S]*"

@@ -1,6 +1,7 @@
 """Who is asking. Pages know a caller by the session's cookie; everything else only by a token."""
 
 import base64
+import re
 from dataclasses import dataclass
 
 from django.conf import settings
@@ -57,7 +58,8 @@ def caller_of(request: HttpRequest) -> Caller:
 
 
 def _identify(request: HttpRequest) -> Caller:
-    if interface_at(request.path) is Interface.PAGE:
+    is_reference = re.fullmatch(settings.API_REFERENCE_PATHS, request.path)
+    if interface_at(request.path) is Interface.PAGE or is_reference:
         return Caller(request.user if isinstance(request.user, User) else None)
     offered = _offered_secrets(request.headers.get("Authorization", ""))
     if not offered:

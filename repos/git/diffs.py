@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from forge.errors import TooLarge
@@ -11,6 +11,8 @@ from repos.git.objects import GITLINK_MODE
 from repos.git.process import Child, Git
 
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+PATCH = ("--patch", "--full-index")
+SMALL_PATCH_BYTES = 64 << 10
 MAX_FILE_PATCH_BYTES = 2 << 20
 MAX_PATCHES_BYTES = 6 << 20
 MAX_DOWNLOAD_BYTES = 16 << 20
@@ -64,42 +66,66 @@ class Hunk:
 
 
 def changes(git: Git, base: str | None, head: str) -> list[FileChange]:
+    return changes_and_patch(git, base, head)[0]
+
+
+def changes_and_patch(
+    git: Git, base: str | None, head: str
+) -> tuple[list[FileChange], bytes | None]:
+    """Most patches are small, and having one at once spares `hunks` a git of its own."""
+    output, end = bytearray(), -1
+    with git.start(*_command(base, head, "-z", "--raw", "--numstat", *PATCH)) as child:
+        for chunk in child.chunks():
+            output += chunk
+            if end < 0:  # An empty field ends the list of files.
+                end = output.find(b"\0\0", max(0, len(output) - len(chunk) - 1))
+            if 0 <= end < len(output) - SMALL_PATCH_BYTES:
+                break
+    listed, _, patch = bytes(output).partition(b"\0\0")
+    is_whole = end >= len(output) - SMALL_PATCH_BYTES
+    return _read_changes(filter(None, listed.split(b"\0"))), patch if is_whole else None
+
+
+def _read_changes(fields: Iterator[bytes]) -> list[FileChange]:
     found: dict[bytes, FileChange] = {}
-    with git.start(*_command(base, head, "-z", "--raw", "--numstat")) as child:
-        fields = child.fields()
-        for text in fields:
-            if text.startswith(b":"):
-                old_mode, new_mode, old_id, new_id, status = text[1:].decode().split()
-                old_path = next(fields)
-                path = next(fields) if status[0] == "R" else old_path
-                old, new = (
-                    Side(old_path, int(old_mode, 8), old_id),
-                    Side(path, int(new_mode, 8), new_id),
-                )
-                found[path] = FileChange(status[0], old, new)
-                continue
-            added, deleted, path = text.split(b"\t", 2)
-            if not path:  # A rename, whose two paths follow.
-                _, path = next(fields), next(fields)
-            if added == b"-":
-                found[path].is_binary = True
-            else:
-                found[path].additions, found[path].deletions = int(added), int(deleted)
+    for text in fields:
+        if text.startswith(b":"):
+            old_mode, new_mode, old_id, new_id, status = text[1:].decode().split()
+            old_path = next(fields)
+            path = next(fields) if status[0] == "R" else old_path
+            old = Side(old_path, int(old_mode, 8), old_id)
+            found[path] = FileChange(status[0], old, Side(path, int(new_mode, 8), new_id))
+            continue
+        added, deleted, path = text.split(b"\t", 2)
+        if not path:  # A rename, whose two paths follow.
+            _, path = next(fields), next(fields)
+        if added == b"-":
+            found[path].is_binary = True
+        else:
+            found[path].additions, found[path].deletions = int(added), int(deleted)
     return list(found.values())
 
 
 def hunks(
-    git: Git, base: str | None, head: str, wanted: Collection[FileChange], *, ignore_space: bool
+    git: Git,
+    base: str | None,
+    head: str,
+    wanted: Collection[FileChange],
+    *,
+    ignore_space: bool,
+    patch: bytes | None = None,
 ) -> list[list[Hunk] | None]:
     """Return the hunks of each change, or None for one that there was no room for."""
     keys = {key for change in wanted if change.lines for key in change.patch_keys}
-    command = _command(base, head, "--patch", "--full-index", *["-w"][:ignore_space])
+    command = _command(base, head, *PATCH, *["-w"][:ignore_space])
     if len(wanted) == 1:  # With more, git might pair other renames than `changes` did.
         command += ["--", *(os.fsdecode(s.path) for each in wanted for s in (each.old, each.new))]
     patches: dict[tuple[str, str], list[Hunk] | None] = {}
-    if keys:
+    if patch is not None and not ignore_space:
+        patches = _read_patches(patch.removesuffix(b"\n").split(b"\n"), keys)
+    elif keys:
         with git.start(*command) as child:
-            patches = _read_patches(child, keys)
+            patches = _read_patches(_lines(child), keys)
     results: list[list[Hunk] | None] = []
     for change in wanted:
         parts = [patches.get(key, []) for key in change.patch_keys]
@@ -126,12 +152,12 @@ def _command(base: str | None, head: str, *options: str) -> list[str]:
 
 
 def _read_patches(
-    child: Child, keys: set[tuple[str, str]]
+    lines: Iterable[bytes], keys: set[tuple[str, str]]
 ) -> dict[tuple[str, str], list[Hunk] | None]:
     """A patch depends only on its two blobs, so their ids tell whose it is."""
     patches: dict[tuple[str, str], list[Hunk] | None] = {}
     key, current, size, total = ("", ""), None, 0, 0
-    for line in _lines(child):
+    for line in lines:
         if line.startswith(b"diff --git "):
             total += size if current else 0
             current, size = None, 0

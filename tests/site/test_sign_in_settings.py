@@ -225,6 +225,8 @@ def test_a_site_can_require_two_factor_of_people_and_their_tokens(
 
     enrol(administrator.pages)
     assert administrator.pages.get("/admin/").status_code == 200
+    assert administrator.pages.get("/api/v3/docs/issues").status_code == 200
+    assert administrator.pages.get("/api/v3/openapi.json").status_code == 401
     assert refs_at(administrator.url(repository)) == {}
 
 

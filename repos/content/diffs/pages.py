@@ -130,14 +130,20 @@ def anchor_of(change: FileChange) -> str:
     return f"diff-{hashlib.sha256(change.new.path).hexdigest()}"
 
 
-@by_id
 def changes_between(repository: Repository, base: str | None, head: str) -> list[FileChange]:
-    return diffs.changes(repository.git, base, head)
+    return _changes_and_patch(repository, base, head)[0]
+
+
+@by_id
+def _changes_and_patch(
+    repository: Repository, base: str | None, head: str
+) -> tuple[list[FileChange], bytes | None]:
+    return diffs.changes_and_patch(repository.git, base, head)
 
 
 @by_id
 def _page(repository: Repository, diff: Diff, options: Options) -> DiffPage:
-    changes = changes_between(repository, diff.base, diff.head)
+    changes, patch = _changes_and_patch(repository, diff.base, diff.head)
     if options.file is not None and options.file >= len(changes):
         raise NotFound(f"This diff has only {len(changes)} files.")
     limit = FOLD_AT_LINES if options.file is None else MAX_LINES
@@ -146,7 +152,12 @@ def _page(repository: Repository, diff: Diff, options: Options) -> DiffPage:
     opened = [index for index in chosen if 0 < changes[index].lines <= limit]
     wanted = [changes[index] for index in opened]
     found = diffs.hunks(
-        repository.git, diff.base, diff.head, wanted, ignore_space=options.ignores_space
+        repository.git,
+        diff.base,
+        diff.head,
+        wanted,
+        ignore_space=options.ignores_space,
+        patch=patch,
     )
     patches = dict(zip(opened, found, strict=True))
     sources = _sources(repository, [changes[index] for index in opened if patches[index]])
