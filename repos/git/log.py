@@ -1,19 +1,17 @@
 """Walking history: pages of commits, merge bases, and who last touched what."""
 
 import os
-import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from repos.git.process import Child, Git
+from repos.git.last_changes import Walk
+from repos.git.process import Git
 
 # A folder's entry that none of this many of its commits touches is shown without one.
-MAX_COMMITS_TO_SEARCH = 50_000
-# A commit, its parents and, in a merge, the one that the paths which follow are compared with.
-HEADER = re.compile(rb"commit ((?:[0-9a-f]{40} ?)+)(?:\(from ([0-9a-f]{40})\))?")
+MAX_COMMITS_TO_SEARCH = 100_000
 
 
 @dataclass(frozen=True)
@@ -62,55 +60,8 @@ def merge_base(git: Git, one: str, other: str) -> str | None:
 
 
 def last_changes(git: Git, tip: str, folder: bytes, names: Collection[bytes]) -> dict[bytes, str]:
-    """Map each of a folder's entries to the last commit that changed it, in one walk.
-
-    As in an entry's own history, it passes on to the first parent in which it is the same. So a
-    change that a merge threw away is never its last.
-    """
-    options = ("--pretty=short", "--parents", "-z", "--raw", "-m", "--root", "--no-renames")
-    limit, wanted = f"--max-count={MAX_COMMITS_TO_SEARCH}", set(names)
-    found: dict[bytes, str] = {}
-    waiting: dict[str, set[bytes]] = {}
-    # Kept, since git goes by dates and so may list a commit before some of its children.
-    listed: dict[str, dict[str, set[bytes]]] = {}
-    with git.start("log", *options, limit, tip, *_only(folder)) as child:
-        for commit, differences in _differences(child, folder, wanted):
-            if not listed:
-                waiting[commit] = set(wanted)
-            listed[commit] = differences
-            while ready := next(filter(listed.__contains__, waiting), None):
-                left = waiting.pop(ready)
-                for parent, changed in listed[ready].items():
-                    if same := left - changed:
-                        waiting.setdefault(parent, set()).update(same)
-                    left &= changed
-                found |= dict.fromkeys(left, ready)
-            if not waiting:
-                break
-    return found
-
-
-def _differences(
-    child: Child, folder: bytes, names: set[bytes]
-) -> Iterator[tuple[str, dict[str, set[bytes]]]]:
-    """Yield each commit, and for each of its parents the entries that differ there."""
-    start, fields = len(folder) + bool(folder), child.fields()
-    commit, changed = "", set[bytes]()
-    by_parent: dict[str, set[bytes]] = {}
-    for field in fields:
-        if header := HEADER.match(field):
-            this, *parents = header[1].decode().split()
-            if this != commit:
-                if commit:
-                    yield commit, by_parent
-                commit, by_parent = this, {parent: set() for parent in parents}
-            compared = header[2].decode() if header[2] else next(iter(parents), "")
-            changed = by_parent.get(compared, set())
-        # A message is indented, so a line that starts with a colon announces a path.
-        if field.rpartition(b"\n")[2].startswith(b":"):
-            changed |= {next(fields)[start:].partition(b"/")[0]} & names
-    if commit:
-        yield commit, by_parent
+    """Map each of a folder's entries to the last commit that changed it."""
+    return Walk(git, tip, folder, MAX_COMMITS_TO_SEARCH).last_changes(names)
 
 
 def divergences(git: Git, base: str, tips: Sequence[str]) -> list[Divergence]:
