@@ -1,7 +1,9 @@
 """How Django connects to each of the two databases."""
 
+import sys
 from pathlib import Path
-from typing import Any
+from types import ModuleType
+from typing import Any, cast
 
 
 def embedded(path: Path) -> dict[str, Any]:
@@ -16,6 +18,11 @@ def embedded(path: Path) -> dict[str, Any]:
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
         },
     }
+
+
+def do_without_postgresql() -> None:
+    """DRF loads Django's fields for PostgreSQL if it can, and with them 9 MB of driver."""
+    sys.modules.setdefault("django.contrib.postgres", cast(ModuleType, None))
 
 
 def pooled(from_url: dict[str, Any], connections: int) -> dict[str, Any]:

@@ -12,7 +12,6 @@ from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import environ
-from redis.connection import parse_url
 
 from forge.errors import SetupError
 
@@ -90,6 +89,8 @@ def networks(text: str) -> list[IPv4Network | IPv6Network]:
 
 
 def redis_url(text: str) -> str:
+    from redis.connection import parse_url  # It takes 7 MB, which a site without Redis is spared.
+
     try:
         parse_url(text)  # type: ignore[no-untyped-call]
     except ValueError:

@@ -120,6 +120,8 @@ DATABASES = {
     if FORGE_DATABASE_URL
     else EMBEDDED_DATABASE
 }
+if not FORGE_DATABASE_URL:
+    database_settings.do_without_postgresql()
 FORGE_REDIS_URL = setting("FORGE_REDIS_URL", env.redis_url, "")
 REDIS_TIMEOUTS = {"socket_timeout": 1, "socket_connect_timeout": 1}
 CACHES = {

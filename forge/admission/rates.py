@@ -10,8 +10,8 @@ import structlog
 from django.conf import settings
 from django.core.cache import cache
 from django.http import HttpRequest, HttpResponseBase
+from django.utils.module_loading import import_string
 from django_ratelimit.core import get_usage
-from redis import RedisError
 
 from forge.accounts.callers import caller_of
 from forge.admission.addresses import network_of
@@ -21,7 +21,9 @@ from forge.refusals import refuse
 
 log = structlog.get_logger(__name__)
 
-STORE_ERRORS = (sqlite3.Error, RedisError, OSError)
+STORE_ERRORS: tuple[type[Exception], ...] = (sqlite3.Error, OSError)
+if settings.FORGE_REDIS_URL:
+    STORE_ERRORS += (import_string("redis.RedisError"),)
 PROBE_SECONDS = 1
 RATE_LIMIT_PATH = "/api/v3/rate_limit"
 

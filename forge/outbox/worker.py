@@ -13,10 +13,11 @@ import structlog
 from celery import platforms, signals
 from celery.apps.worker import Worker
 from django.conf import settings
-from django.db import close_old_connections
+from django.db import close_old_connections, connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from forge import heap
 from forge.celery import app
 from forge.database import release_connection
 from forge.outbox import relay
@@ -118,8 +119,12 @@ def _renew() -> None:
 
 
 def _pace(work: Routine) -> None:
-    for _ in work():
-        time.sleep(BETWEEN_BATCHES_SECONDS)
+    try:
+        for _ in work():
+            time.sleep(BETWEEN_BATCHES_SECONDS)
+    finally:
+        connection.close()  # SQLite's takes a megabyte, and is not wanted again for a while.
+        heap.give_back()
 
 
 def _repeat(work: Callable[[], None], seconds: float) -> None:

@@ -12,6 +12,7 @@ from django.conf import settings
 from django.db import connection
 from django.urls import get_resolver
 
+from forge import heap
 from forge.celery import warm_up
 from forge.disk import file_lock
 from forge.runtime.locks import is_held
@@ -55,4 +56,6 @@ def prepare_to_fork() -> None:
     connection.close()
     if close_pool := getattr(connection, "close_pool", None):
         close_pool()
+    heap.share_one_arena()
+    heap.give_back()
     gc.freeze()  # Or the collector would touch, and so copy, every shared page.

@@ -17,13 +17,24 @@ WHOLE_NAME_BONUS = 0.5  # As Pygments rates a pattern without a star.
 Claim = tuple[str, str]  # A language, and one of its patterns.
 
 
-@lru_cache(1024)
 def by_file_name(name: str) -> Lexer | None:
+    kind = kind_by_file_name(name)
+    return _made(kind) if kind else None
+
+
+@cache
+def _made(kind: type[Lexer]) -> Lexer:
+    """This compiles its patterns, which whoever wants only its name can do without."""
+    return kind()
+
+
+@lru_cache(1024)
+def kind_by_file_name(name: str) -> type[Lexer] | None:
     by_suffix, others = _patterns()
     found = by_suffix.get(name[name.rfind(".") :], []) + [
         (language, pattern) for language, pattern in others if _matches(name, pattern)
     ]
-    return _best(tuple(found)) if found else None
+    return _best(found) if found else None
 
 
 def _matches(name: str, pattern: str) -> bool:
@@ -32,14 +43,13 @@ def _matches(name: str, pattern: str) -> bool:
     return name == pattern
 
 
-@cache
-def _best(found: tuple[Claim, ...]) -> Lexer | None:
+def _best(found: list[Claim]) -> type[Lexer] | None:
     *_, best = max(
         (kind.priority + WHOLE_NAME_BONUS * ("*" not in pattern), kind.__name__, kind)
         for language, pattern in found
         if (kind := lexers.find_lexer_class(language))
     )
-    return None if best is lexers.TextLexer else best()
+    return None if best is lexers.TextLexer else best
 
 
 @cache

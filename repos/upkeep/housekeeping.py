@@ -15,6 +15,7 @@ from repos.repositories.models import Repository
 REF_LOG_HOLDS = timedelta(days=90)
 YOUNG_OBJECTS_STAY = timedelta(days=1)
 REPACK_AT_PACKS = 10
+MAX_PACKS = 50
 REPACK_AT_BYTES = 4 << 20
 PRUNE_EVERY = timedelta(days=30)
 
@@ -27,6 +28,11 @@ def housekeep_if_due(repository: Repository) -> None:
         with layout.unless_backing_up(repository.git) as is_free:
             if is_free:
                 housekeep(repository, prune=timezone.now() - last_pruned > PRUNE_EVERY)
+
+
+def _packs_to_bear(repository: Repository) -> int:
+    """A repack writes the whole bitmap again, so a larger repository waits for more of them."""
+    return min(REPACK_AT_PACKS + (repository.size_bytes >> 20), MAX_PACKS)
 
 
 def housekeep(repository: Repository, *, prune: bool = False) -> None:
@@ -58,7 +64,7 @@ def index_if_large(repository: Repository) -> None:
 
 def _has_grown(repository: Repository) -> bool:
     sizes = packs.sizes_since_repack(repository.git)
-    return len(sizes) >= REPACK_AT_PACKS or sum(sizes) >= REPACK_AT_BYTES
+    return len(sizes) >= _packs_to_bear(repository) or sum(sizes) >= REPACK_AT_BYTES
 
 
 def roots_of(repository: Repository) -> set[str]:

@@ -1,4 +1,3 @@
-import sqlite3
 from typing import Any
 
 from allauth.core import context
@@ -7,12 +6,11 @@ from allauth.mfa.totp.forms import ActivateTOTPForm
 from django import forms
 from django.contrib.auth.hashers import check_password
 from django.http import HttpRequest
-from redis import RedisError
 
 from forge.accounts.callers import caller_of
 from forge.accounts.sign_in.adapters import record_failure
 from forge.accounts.sign_in.sign_up import Identity
-from forge.admission.rates import WRONG_CODES, charge_sign_in
+from forge.admission.rates import STORE_ERRORS, WRONG_CODES, charge_sign_in
 from forge.errors import Unavailable
 from forge.forms import Form
 
@@ -119,7 +117,7 @@ class SecondFactorForm(Form, AuthenticateForm):  # type: ignore[misc]
             super().clean_code()
         except forms.ValidationError:
             return False
-        except (sqlite3.Error, RedisError, OSError):  # The cache remembers used codes.
+        except STORE_ERRORS:  # The cache remembers used codes.
             message = "An app's code cannot be checked just now. A recovery code still works."
             raise Unavailable(message) from None
         return True

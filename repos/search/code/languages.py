@@ -5,13 +5,13 @@ from pygments.lexers import get_all_lexers
 
 from forge.errors import Invalid
 from repos.content.highlighting import lexer_for
-from repos.content.lexers import BY_SUFFIX
+from repos.content.lexers import BY_SUFFIX, kind_by_file_name
 
 PLAIN_TEXT = "text"
 
 
 def language_of(file_name: str, text: str) -> str:
-    lexer = lexer_for(file_name, text)
+    lexer = kind_by_file_name(file_name) or lexer_for(file_name, text)
     return str(lexer.aliases[0]) if lexer and lexer.aliases else PLAIN_TEXT
 
 
