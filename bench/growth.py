@@ -10,6 +10,7 @@ import itertools
 import subprocess
 import sys
 import tempfile
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -76,8 +77,11 @@ def usual(work: Callable[[], object]) -> float:
 
 
 def history(source: Path, case: Case, tenths: int) -> Times:
-    commits = git("-C", source, "rev-list", "--topo-order", "--reverse", "HEAD").split()
-    tip = commits[len(commits) * tenths // 10 - 1]
+    def length(commit: str) -> int:
+        return int(git("-C", source, "rev-list", "--count", commit))
+
+    line = git("-C", source, "rev-list", "--first-parent", "--reverse", "HEAD").split()
+    tip = line[bisect_left(line, length("HEAD") * tenths // 10, key=length)]
     (case.work / "objects/info/alternates").write_text(f"{source}/objects\n")
     count = int(git("-C", source, "rev-list", "--count", "--objects", tip))
     pushed = case.push(f"{tip}:refs/heads/main")
