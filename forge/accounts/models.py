@@ -31,6 +31,8 @@ class Owner(models.Model):
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     updated_at = models.DateTimeField(auto_now=True)
 
+    is_limited = False  # True of the copy that a token limited to one repository presents.
+
     class Meta:
         constraints = [models.UniqueConstraint(Lower("login"), name="owner_login_unique")]
 
@@ -80,8 +82,6 @@ class User(Owner, AbstractBaseUser):
         help_text="The organisation whose owners make this bot's tokens.",
     )
     session_epoch = models.PositiveIntegerField(default=0, db_default=0, editable=False)
-
-    is_limited = False  # True of the copy that a token limited to one repository presents.
 
     USERNAME_FIELD = "login"
 

@@ -116,6 +116,8 @@ def test_an_import_that_is_killed_midway_resumes_and_brings_everything_once(
         theirs = owner.api.get(f"/repos/{repository}/{path}", params=query).json()
         ours = get(f"/{path}", params=query).json()
         assert theirs, path
+        if "number" in fields:  # The API's dates are whole seconds, so ties may fall otherwise.
+            ours, theirs = (sorted(rows, key=lambda row: row["number"]) for rows in (ours, theirs))
         assert [[row[f] for f in fields] for row in ours] == [
             [row[f] for f in fields] for row in theirs
         ]
