@@ -21,7 +21,7 @@ from urllib.parse import quote
 from gitea import StillChecking, gitea_site
 from made_up import add_commits, bare, small_commits
 from receiver import Receiver
-from sites import LOGIN, LOOPBACK_HOOKS, Site, forge_site, git
+from sites import LOGIN, LOOPBACK_HOOKS, QUIET_SECONDS, Site, forge_site, git
 from timing import heading, row, seconds_for, shown, spread
 
 SAMPLES, QUICK_SAMPLES, CROWDS = 30, 200, 3
@@ -37,6 +37,23 @@ class Row:
     cases: Sequence[object]
     time: Callable[..., float]  # Takes a site and a case.
     leaves_work: bool = False  # A site then comes to rest before the other has its turn.
+
+
+class Disk:
+    """The limit of a push, which takes its turn as a site does."""
+
+    name = "disk"
+
+    def __init__(self, work: Path, path: Path) -> None:
+        self.path = bare(path)
+        git("-C", path, "config", "core.fsync", "objects,derived-metadata,reference")
+        send(work, path, git("-C", work, "rev-list", "--max-parents=0", "main").strip(), "main")
+
+    def git_url(self, _: str) -> str:
+        return str(self.path)
+
+    def come_to_rest(self) -> None:
+        time.sleep(QUIET_SECONDS)
 
 
 def writes(work: Path, sites: list[Site]) -> Iterator[Row]:
@@ -131,7 +148,7 @@ def reads(source: Path, sites: list[Site]) -> Iterator[Row]:
     yield Row("an API read", 1, same, api)
 
 
-def take_turns(work: Row, sites: list[Site]) -> list[list[float]]:
+def take_turns(work: Row, sites: Sequence[Site | Disk]) -> list[list[float]]:
     times: dict[str, list[float]] = {site.name: [] for site in sites}
     for site in sites:
         site.come_to_rest()
@@ -143,33 +160,30 @@ def take_turns(work: Row, sites: list[Site]) -> list[list[float]]:
     return list(times.values())
 
 
-def local_push(work: Path, target: Path, commits: Sequence[object]) -> float:
-    git("-C", bare(target), "config", "core.fsync", "objects,derived-metadata,reference")
-    return median(seconds_for(send, work, target, commit, "main") for commit in commits)
-
-
 def compare(source: Path, words: list[str], scratch: Path) -> Iterator[str]:
     """Print the table, and yield what misses its target."""
     with (
         forge_site(scratch / "forge", **LOOPBACK_HOOKS) as forge,
         gitea_site(scratch / "gitea") as gitea,
     ):
-        sites, limit = [forge, gitea], ""
-        rows = [*writes(scratch / "work.git", sites), *reads(source, sites)]
+        sites, work = [forge, gitea], scratch / "work.git"
+        rows = [*writes(work, sites), *reads(source, sites)]
+        disk, notes = Disk(work, scratch / "local.git"), []
         heading("median; p99", "samples", "Forge", "Gitea", "Gitea ÷ Forge", "target")
-        for work in rows:
-            if words and not any(word in work.name for word in words):
+        for each in rows:
+            if words and not any(word in each.name for word in words):
                 continue
-            ours, theirs = take_turns(work, sites)
+            ours, theirs, *limits = take_turns(each, [*sites, *[disk] * (each is rows[0])])
             ratio = median(theirs) / median(ours)
-            row(work.name, len(ours), spread(ours), spread(theirs), f"{ratio:.1f}", work.target)
-            if ratio < work.target:
-                yield work.name
-            if work is rows[0]:
-                local = local_push(scratch / "work.git", scratch / "local.git", work.cases)
-                limit = f"A local push takes {shown(local)}, and Forge {median(ours) / local:.1f}"
-                limit += f" times that; the aim is {MAX_TIMES_THE_LIMIT}."
-        print(f"\n{limit}")
+            row(each.name, len(ours), spread(ours), spread(theirs), f"{ratio:.1f}", each.target)
+            if ratio < each.target:
+                yield each.name
+            notes += [
+                f"A local push takes {shown(local)}, and Forge {median(ours) / local:.1f} times "
+                f"that; the aim is {MAX_TIMES_THE_LIMIT}."
+                for local in map(median, limits)
+            ]
+        print("", *notes, sep="\n")
 
 
 if __name__ == "__main__":

@@ -76,7 +76,11 @@ def main(source: str) -> None:
     commits = git("-C", source, "rev-list", f"--max-count={FETCHES}", "HEAD").split()
     if len(commits) < FETCHES:
         sys.exit(f"The history must have {FETCHES} commits.")
-    with tempfile.TemporaryDirectory(prefix="forge-bench-") as name, forge_site(Path(name)) as site:
+    with (
+        tempfile.TemporaryDirectory(prefix="forge-bench-") as name,
+        # The stalled pushes must outlast the fetches, however slow the machine.
+        forge_site(Path(name), FORGE_STALL_SECONDS="3600") as site,
+    ):
         git("-C", source, "push", "--quiet", "--mirror", site.git_url("history"))
         with site.memory_samples(0.2) as whole, site.memory_samples(0.2, with_git=False) as python:
             outcomes = asyncio.run(overload(site, commits))

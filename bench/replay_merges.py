@@ -39,6 +39,8 @@ def main(path: str, count: str = "200") -> None:
         git("clone", "--quiet", path, clone)
         options = ("--min-parents=2", "--max-parents=2", "--parents", f"--max-count={count}")
         merges = git("-C", bare, "rev-list", *options, "HEAD").splitlines()
+        if not merges:
+            sys.exit("This history has no merge to replay.")
         conflicted = differing = 0
         for commit, *parents in map(str.split, merges):
             wanted = with_a_work_tree(clone, *parents)
