@@ -13,6 +13,7 @@ LOADED_ON_FIRST_USE = (
     *("celery.app.control", "celery.app.events", "celery.app.log", "celery.concurrency.thread"),
     *("celery.worker.autoscale", "celery.worker.components", "celery.worker.consumer"),
     *("celery.worker.strategy", "celery.loaders.app", "kombu.transport.virtual"),
+    *("celery.events", "celery.worker.consumer.delayed_delivery"),
 )
 
 

@@ -4,6 +4,10 @@ from django.db import connection
 
 
 def release_connection() -> None:
-    """Give a pooled connection back before a long wait. The next query takes another."""
-    if not connection.in_atomic_block and connection.settings_dict["OPTIONS"].get("pool"):
+    """Give the connection back before a long wait. The next query takes another."""
+    if connection.in_atomic_block:
+        return
+    if hand_on := getattr(connection, "hand_on", None):
+        hand_on()
+    elif connection.settings_dict["OPTIONS"].get("pool"):
         connection.close()

@@ -8,7 +8,7 @@ from typing import Any, cast
 
 def embedded(path: Path) -> dict[str, Any]:
     return {
-        "ENGINE": "django.db.backends.sqlite3",
+        "ENGINE": "forge.sqlite",
         "NAME": path,
         "CONN_MAX_AGE": None,
         "OPTIONS": {

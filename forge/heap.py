@@ -3,6 +3,7 @@
 import ctypes
 
 M_ARENA_MAX = -8
+GIVE_BACK_SECONDS = 10
 
 _libc = ctypes.CDLL(None)
 

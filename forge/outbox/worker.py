@@ -13,7 +13,7 @@ import structlog
 from celery import platforms, signals
 from celery.apps.worker import Worker
 from django.conf import settings
-from django.db import close_old_connections, connection
+from django.db import close_old_connections
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -60,6 +60,7 @@ def run_worker(queue: Queue) -> None:
             _repeat(partial(_pace, work), interval.total_seconds())
     _repeat(lambda: _sweep(queue), SWEEP_SECONDS)
     _repeat(_renew, RENEW_SECONDS)
+    _repeat(heap.give_back, heap.GIVE_BACK_SECONDS)
     warnings.simplefilter("ignore", platforms.SecurityWarning)  # It is about pickle, unused here.
     signals.setup_logging.connect(lambda **_: None, weak=False)  # Keeps Forge's own set-up.
     signals.worker_shutting_down.connect(lambda **_: _stopping.set(), weak=False)
@@ -119,12 +120,8 @@ def _renew() -> None:
 
 
 def _pace(work: Routine) -> None:
-    try:
-        for _ in work():
-            time.sleep(BETWEEN_BATCHES_SECONDS)
-    finally:
-        connection.close()  # SQLite's takes a megabyte, and is not wanted again for a while.
-        heap.give_back()
+    for _ in work():
+        time.sleep(BETWEEN_BATCHES_SECONDS)
 
 
 def _repeat(work: Callable[[], None], seconds: float) -> None:

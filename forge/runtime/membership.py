@@ -20,6 +20,8 @@ from forge.runtime.metrics import forget_metrics, share_metrics
 from forge.runtime.node import cache_directory, node_directory
 
 MAX_OPEN_FILES = 65536
+# Rarer than Python's own, which cost time, and oftener than while loading, which costs memory.
+GARBAGE_THRESHOLDS = (3000, 5, 5)
 
 
 @contextmanager
@@ -59,3 +61,4 @@ def prepare_to_fork() -> None:
     heap.share_one_arena()
     heap.give_back()
     gc.freeze()  # Or the collector would touch, and so copy, every shared page.
+    gc.set_threshold(*GARBAGE_THRESHOLDS)

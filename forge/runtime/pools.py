@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import sys
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 from gunicorn.workers.gthread import ThreadWorker
 
+from forge import heap
 from forge.errors import SetupError
 from forge.runtime.kernel import signal_when_orphaned
 from forge.wsgi import application
@@ -31,6 +33,15 @@ SOCKET_UMASK = 0o117  # For its owner and its group.
 
 class Worker(ThreadWorker):  # type: ignore[misc]
     """gunicorn's threaded worker, made safe from a peer that stalls."""
+
+    _next_give_back = 0.0
+
+    def notify(self) -> None:
+        """gunicorn calls this at each turn of its loop, and so at least once a second."""
+        super().notify()
+        if time.monotonic() > self._next_give_back:
+            self._next_give_back = time.monotonic() + heap.GIVE_BACK_SECONDS
+            heap.give_back()
 
     def handle_request(self, req: Any, conn: Any) -> Any:
         conn.sock.settimeout(SOCKET_TIMEOUT_SECONDS)

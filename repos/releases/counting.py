@@ -7,7 +7,7 @@ import threading
 from collections import Counter
 
 import structlog
-from django.db import DatabaseError, connection
+from django.db import DatabaseError, close_old_connections
 from django.db.models import F
 
 from forge.storage.room import disk
@@ -40,4 +40,4 @@ def _write() -> None:
     except DatabaseError as error:
         log.warning("some downloads were not counted", error=str(error))
     finally:
-        connection.close()
+        close_old_connections()

@@ -157,7 +157,7 @@ def test_an_upload_holds_no_connection_and_stops_at_the_reserve(owner, repositor
     content = bytes(2 << 20)
 
     def chunks():
-        assert connection.connection is None or not connection.settings_dict["OPTIONS"].get("pool")
+        assert connection.connection is None
         yield content[:10]
         settings.FORGE_DISK_RESERVE = 1 << 60
         yield content[10:]

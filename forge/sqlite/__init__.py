@@ -1,0 +1,1 @@
+"""Django's SQLite backend, made to share a few connections between many threads."""

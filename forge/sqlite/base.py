@@ -1,0 +1,54 @@
+"""A thread that is idle or queued hands its connection on, as each holds a megabyte or two.
+
+The one used last is used next, so however many threads a process has, only a few stay open.
+"""
+
+import sqlite3
+from collections import defaultdict
+from contextlib import suppress
+from typing import Any
+from weakref import WeakSet
+
+from django.db.backends.sqlite3 import base
+
+MOST_SPARE = 3
+
+_spare: dict[object, list[sqlite3.Connection]] = defaultdict(list)
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self._cursors: WeakSet[sqlite3.Cursor] = WeakSet()
+
+    def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
+        with suppress(IndexError):
+            return _spare[self.settings_dict["NAME"]].pop()
+        return super().get_new_connection(conn_params)
+
+    def create_cursor(self, name: Any = None) -> Any:
+        self._cursors.add(cursor := super().create_cursor(name))
+        return cursor
+
+    def hand_on(self) -> None:
+        """A transaction, or a cursor that is half read, would keep its next holder in the past."""
+        if self.connection and not self.connection.in_transaction and not self._cursors:
+            _spare[self.settings_dict["NAME"]].append(self.connection)
+            self.connection = None
+            self._keep_spare(MOST_SPARE)
+
+    def close_if_unusable_or_obsolete(self) -> None:
+        """Django calls this around each request, and the workers after each piece of work."""
+        super().close_if_unusable_or_obsolete()
+        self.hand_on()
+
+    def close(self) -> None:
+        """The spare ones too: none may cross a fork, or outlive its file."""
+        super().close()
+        self._keep_spare(0)
+
+    def _keep_spare(self, count: int) -> None:
+        spare = _spare[self.settings_dict["NAME"]]
+        with suppress(IndexError):
+            while len(spare) > count:
+                spare.pop(0).close()
