@@ -10,7 +10,7 @@ from repos.content.history import commits_of
 from repos.content.revisions import commit_named
 from repos.content.tags import tag_names, tags_named
 from repos.git.names import BRANCHES
-from repos.refs.protection.queries import covering, rules_of
+from repos.refs.protection.queries import covering, rules_in_force
 from repos.refs.queries import branches
 from repos.repositories.access import repository_for
 from repos.repositories.models import Repository
@@ -19,7 +19,7 @@ from repos.repositories.models import Repository
 class Branches(Endpoint):
     def get(self, request: Request, owner: str, name: str) -> Response:
         repository = repository_for(self.caller, owner, name)
-        rows, rules = branches(repository), list(rules_of(repository))
+        rows, rules = branches(repository), rules_in_force(repository)
         wanted = {"true": True, "false": False}.get(
             request.query_params.get("protected", "").lower()
         )
@@ -40,7 +40,7 @@ class BranchesAtCommit(Endpoint):
     def get(self, request: Request, owner: str, name: str, ref: str) -> Response:
         repository = repository_for(self.caller, owner, name)
         rows = branches(repository).filter(sha=commit_named(repository, ref).id)
-        rules = list(rules_of(repository))
+        rules = rules_in_force(repository)
         return page_of(request, rows, lambda branch: short_branch(repository, branch, rules))
 
 
@@ -59,5 +59,5 @@ def branch_body(repository: Repository, branch: str) -> JSON:
     ref = repository.refs.filter(name=BRANCHES + branch).first()
     if ref is None:
         raise NotFound("Branch not found")
-    rules = list(rules_of(repository))
+    rules = rules_in_force(repository)
     return full_branch(repository, ref, commit_named(repository, ref.sha), rules)

@@ -4,8 +4,7 @@ from api.representations.common import JSON, page_url
 from api.representations.repositories import repository_url
 from repos.content import text
 from repos.content.cache import by_id
-from repos.content.diffs.pages import MAX_LINES
-from repos.git import diffs
+from repos.content.diffs.pages import MAX_LINES, hunks_between
 from repos.git.diffs import FileChange
 from repos.repositories.models import Repository
 
@@ -52,7 +51,7 @@ def _patches(
 ) -> list[JSON]:
     """As on GitHub, a binary file or a huge diff has no `patch`."""
     patches: list[JSON] = []
-    found = diffs.hunks(repository.git, base, head, changes, ignore_space=False)
+    found = hunks_between(repository, base, head, changes)
     for change, hunks in zip(changes, found, strict=True):
         lines = (line for hunk in hunks or () for line in (hunk.header, *hunk.lines))
         is_shown = hunks and change.lines <= MAX_LINES

@@ -11,7 +11,7 @@ from repos.content.history import Accounts, commits_of
 from repos.issues.events import restored
 from repos.refs.events import ProtectionChanged
 from repos.refs.models import ProtectionRule, Target
-from repos.refs.protection.queries import rules_of
+from repos.refs.protection.queries import rules_in_force
 from repos.refs.queries import branches
 from repos.repositories.models import Repository
 from repos.statuses.events import StatusCreated
@@ -41,7 +41,7 @@ def _status(repository: Repository, status_id: int) -> JSON | None:
     commit = commits_of(repository, [status.sha]).get(status.sha) if status else None
     if status is None or commit is None:
         return None
-    rules = list(rules_of(repository))
+    rules = rules_in_force(repository)
     tips = branches(repository).filter(sha=status.sha)[:MAX_BRANCHES]
     shown = full_commit(repository, commit, Accounts([commit]))
     unsigned = {"verified": False, "reason": "unsigned"}

@@ -64,7 +64,7 @@ COSTS = {
     "/{repo}/pull/2/files": (24, 6),
     "/{repo}/settings/branches": (11, 0),
     "/api/v3/repos/{repo}/pulls": (19, 0),
-    "/api/v3/repos/{repo}/pulls/2/comments": (18, 7),
+    "/api/v3/repos/{repo}/pulls/2/comments": (18, 6),
     "/{repo}/releases": (18, 0),
     "/api/v3/repos/{repo}/releases": (9, 0),
     "/orgs/{org}/people": (9, 0),

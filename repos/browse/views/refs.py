@@ -15,7 +15,7 @@ from repos.content.tags import tag_names, tags_named
 from repos.git.names import BRANCHES
 from repos.refs import queries
 from repos.refs.models import Ref
-from repos.refs.protection.queries import covering, rules_of
+from repos.refs.protection.queries import covering, rules_in_force
 from repos.repositories.frame import render_in
 from repos.repositories.models import Repository
 
@@ -33,7 +33,7 @@ def branches(request: HttpRequest, repository: Repository) -> HttpResponse:
         commits = history.commits_of(repository, tips)
         attributed = history.attributed(commits[tip] for tip in tips)
         rows = list(zip(page, attributed, history.divergences(repository, base, tips), strict=True))
-    rules = list(rules_of(repository))
+    rules = rules_in_force(repository)
     keeping = [rule for rule in rules if rule.blocks_deletion]
     context = {
         "page": page,

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from repos.content import text
 from repos.content.cache import by_id
-from repos.content.diffs.pages import MAX_SOURCE_BYTES, changes_between
-from repos.git import diffs
+from repos.content.diffs.pages import MAX_SOURCE_BYTES, changes_between, hunks_between
 from repos.git.diffs import FileChange, Hunk
 from repos.git.objects import reading
 from repos.repositories.models import Repository
@@ -99,7 +98,7 @@ def changed_text(
     repository: Repository, base: str, head: str, change: FileChange
 ) -> ChangedText | None:
     """Return None for a file that is binary or too large."""
-    [hunks] = diffs.hunks(repository.git, base, head, [change], ignore_space=False)
+    [hunks] = hunks_between(repository, base, head, [change])
     if hunks is None or change.is_binary:
         return None
     with reading(repository.git) as reader:
@@ -120,7 +119,7 @@ def shared_runs(
         for change in changes_between(repository, old, new)
         if change.lines and (change.old.id, change.new.id) in wanted
     ]
-    found = diffs.hunks(repository.git, old, new, changes, ignore_space=False)
+    found = hunks_between(repository, old, new, changes)
     return {
         (change.old.id, change.new.id): list(_runs(hunks))
         for change, hunks in zip(changes, found, strict=True)

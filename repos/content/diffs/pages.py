@@ -2,6 +2,7 @@
 
 import hashlib
 import stat
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from urllib.parse import quote
 
@@ -134,6 +135,19 @@ def changes_between(repository: Repository, base: str | None, head: str) -> list
     return _changes_and_patch(repository, base, head)[0]
 
 
+def hunks_between(
+    repository: Repository,
+    base: str | None,
+    head: str,
+    wanted: Collection[FileChange],
+    *,
+    ignore_space: bool = False,
+) -> list[list[Hunk] | None]:
+    """Return the hunks of each change, or None for one that there was no room for."""
+    _, patch = _changes_and_patch(repository, base, head)
+    return diffs.hunks(repository.git, base, head, wanted, ignore_space=ignore_space, patch=patch)
+
+
 @by_id
 def _changes_and_patch(
     repository: Repository, base: str | None, head: str
@@ -143,7 +157,7 @@ def _changes_and_patch(
 
 @by_id
 def _page(repository: Repository, diff: Diff, options: Options) -> DiffPage:
-    changes, patch = _changes_and_patch(repository, diff.base, diff.head)
+    changes = changes_between(repository, diff.base, diff.head)
     if options.file is not None and options.file >= len(changes):
         raise NotFound(f"This diff has only {len(changes)} files.")
     limit = FOLD_AT_LINES if options.file is None else MAX_LINES
@@ -151,13 +165,8 @@ def _page(repository: Repository, diff: Diff, options: Options) -> DiffPage:
     files = {index: ShownFile(diff, changes[index]) for index in chosen}
     opened = [index for index in chosen if 0 < changes[index].lines <= limit]
     wanted = [changes[index] for index in opened]
-    found = diffs.hunks(
-        repository.git,
-        diff.base,
-        diff.head,
-        wanted,
-        ignore_space=options.ignores_space,
-        patch=patch,
+    found = hunks_between(
+        repository, diff.base, diff.head, wanted, ignore_space=options.ignores_space
     )
     patches = dict(zip(opened, found, strict=True))
     sources = _sources(repository, [changes[index] for index in opened if patches[index]])

@@ -16,7 +16,7 @@ def rules_of(repository: Repository) -> QuerySet[ProtectionRule]:
 
 
 def rules_in_force(repository: Repository) -> list[ProtectionRule]:
-    """`rules_of`, for every push and merge."""
+    """`rules_of` as a list, which is quicker."""
     rules = _rules(repository.pk)
     for rule in rules:
         rule.repository = repository
