@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import structlog
@@ -29,6 +30,7 @@ class SiteCommand(BaseCommand):
 
     requires_system_checks = []
     upgrades_database = False
+    needs_a_site = False
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         for check in settings.STARTUP_CHECKS:
@@ -50,12 +52,23 @@ class SiteCommand(BaseCommand):
                 "the database is older than this Forge. Run `forge upgrade`, or start "
                 "`forge serve`, first."
             )
+        if not applied and not self.upgrades_database:
+            self._meet_no_site()
         if applied and connection.vendor == "sqlite":
             copy = str(copy_database(applied))
         wait_for_snapshots(lambda: log.info("waiting for a backup to finish reading the database"))
         if self.upgrades_database:
             log.info("migrating the database", migrations=len(plan), copy=copy)
         call_command("migrate", verbosity=0, interactive=False)
+
+    def _meet_no_site(self) -> None:
+        """Most likely the command was run in the wrong directory, or without its settings."""
+        absent = f"there is no site in {settings.FORGE_DATA_DIR}"
+        advice = "Set FORGE_DATA_DIR, and any other setting, as the site has them."
+        if self.needs_a_site:
+            raise SetupError(f"{absent}, or its database is empty. {advice}")
+        if Path("data").resolve() == settings.FORGE_DATA_DIR:
+            self.stderr.write(f"forge: {absent}, so a new one is made. Meant another? {advice}")
 
 
 def _refuse_a_newer_database(loader: MigrationLoader) -> None:

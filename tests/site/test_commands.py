@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -57,6 +58,22 @@ def test_a_name_or_an_address_is_taken_in_any_letter_case(owner):
 def test_an_unknown_user_or_repository_is_named(database):
     assert "no user named 'nobody'" in forge("token", "create", "nobody").stderr
     assert "no repository no/thing" in forge("housekeep", "no/thing").stderr
+
+
+def test_in_the_wrong_directory_a_backup_is_refused_and_a_new_site_is_announced(tmp_path):
+    def run(*arguments):
+        environment = {"PATH": os.environ["PATH"]}
+        command = [sys.executable, ROOT / "manage.py", *arguments]
+        return subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+
+    refused = run("backup", "copy")
+    assert (refused.returncode, (tmp_path / "copy").exists()) == (1, False)
+    assert f"there is no site in {tmp_path / 'data'}" in refused.stderr
+    checked = run("doctor")
+    assert checked.returncode == 0
+    assert f"no site in {tmp_path / 'data'}, so a new one is made" in checked.stderr
 
 
 def test_asking_for_help_makes_no_data_directory(new_site, tmp_path):

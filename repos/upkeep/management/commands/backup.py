@@ -11,6 +11,7 @@ from repos.upkeep.backup.progress import Progress
 
 class Command(SiteCommand):
     help = "Copy the site into a directory, or bring that copy up to date. The site may be running."
+    needs_a_site = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("destination", metavar="DEST", type=Path)
