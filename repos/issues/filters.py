@@ -85,7 +85,7 @@ def narrow_text_with(index: Callable[[str], Q]) -> None:
 
 def filter_issues(issues: QuerySet[Issue], query: str, caller: Caller) -> QuerySet[Issue]:
     """Narrow and sort, or raise Invalid with what was not understood."""
-    terms = split_query(query)
+    terms = list(map(_as_meant, split_query(query)))
     places = [
         _one_of(term, place, PLACES)
         for term in terms
@@ -104,9 +104,18 @@ def filter_issues(issues: QuerySet[Issue], query: str, caller: Caller) -> QueryS
     return issues
 
 
+def _known() -> list[str]:
+    return sorted({*CHOICES, *PEOPLE, *DATES, *OTHERS, *_other_people, *_names})
+
+
+def _as_meant(term: Term) -> Term:
+    """A word that only ends in a colon, as in a pasted `TypeError: bad`, is text."""
+    is_text = not term.typed and term.qualifier not in _known()
+    return Term("", f"{term.qualifier}:", term.is_negated) if is_text else term
+
+
 def _qualified(term: Term, caller: Caller) -> Q:
-    known = sorted({*CHOICES, *PEOPLE, *DATES, *OTHERS, *_other_people, *_names})
-    if term.qualifier not in known:
+    if term.qualifier not in (known := _known()):
         _refuse(term, f"The filters are {', '.join(known)}. Put it in quotes to look for the text.")
     if not any(term.values):
         _refuse(term, "Give a value straight after the colon.")

@@ -28,7 +28,7 @@ def test_githubs_filters_narrow_and_sort_the_list(server, owner, teammate, repos
     close_issue(
         open_issue(repository, actor=them, title="Idea"), actor=me, reason=Reason.NOT_PLANNED
     )
-    add_comment(first, actor=them, body="Same here, in std::vector")
+    add_comment(first, actor=them, body="Same here, in std::vector. TypeError: bad")
     today = f"{first.created_at:%Y-%m-%d}"
 
     def page(query):
@@ -51,6 +51,8 @@ def test_githubs_filters_narrow_and_sort_the_list(server, owner, teammate, repos
         "CRASH": "21",
         "crash in:title": "1",
         "std::vector": "1",
+        "TypeError: bad": "1",
+        "-TypeError:": "32",
         '"same here" comments:>0': "1",
         "%": "1",
         "sl": "2",
