@@ -74,7 +74,7 @@ class Body:
 class UploadParser(MultiPartParser):
     def sanitize_file_name(self, file_name: str) -> str | None:
         """Django's own turns R&D&copy into R&D©, and drops joiners and no-break spaces."""
-        name = re.split(r"[/\\]", file_name)[-1]
+        name = re.split(r"[/\\]", file_name)[-1].replace("%22", '"')  # As browsers send a quote.
         return None if name in ("", ".", "..") else name
 
 

@@ -161,7 +161,7 @@ def test_what_cannot_be_edited_or_named_is_refused_with_the_reason(
 
 
 def test_a_new_file_gets_the_name_that_was_meant(work, owner, repository):
-    names = ["R&D&copy.txt", "Screenshot at 9.41\u202fAM.png", "a\u200cb"]
+    names = ["R&D&copy.txt", "Screenshot at 9.41\u202fAM.png", "a\u200cb", 'a "b".txt']
     Editor(owner, f"/{repository}/upload/main").send(uploads=dict.fromkeys(names, b"x"))
     Editor(owner, f"/{repository}/new/main").send(path="docs / a.md", content="x")
     for name in (*names, "docs/a.md"):
