@@ -27,6 +27,12 @@ def interface_at(path: str) -> Interface:
     return Interface.PAGE
 
 
+def takes_a_session(path: str) -> bool:
+    """Pages do, and so does the API's reference."""
+    is_reference = re.fullmatch(settings.API_REFERENCE_PATHS, path) is not None
+    return is_reference or interface_at(path) is Interface.PAGE
+
+
 def is_upload(path: str) -> bool:
     """Whether this is a call of the API whose body is a file, which is never held whole."""
     return re.fullmatch(settings.UPLOAD_PATHS, path) is not None

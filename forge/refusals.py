@@ -23,7 +23,7 @@ from forge.errors import (
     Unauthenticated,
     Unavailable,
 )
-from forge.interfaces import Handler, Interface, interface_at
+from forge.interfaces import Handler, Interface, interface_at, takes_a_session
 from forge.storage.failures import as_no_room
 
 log = structlog.get_logger(__name__)
@@ -32,10 +32,10 @@ DATABASE_DOWN = "The database is not answering. Try again shortly."
 
 
 def refuse(request: HttpRequest, error: Refusal) -> HttpResponse:
+    if isinstance(error, Unauthenticated) and takes_a_session(request.path):
+        return redirect_to_login(request.get_full_path())
     if interface_at(request.path) is not Interface.PAGE or error.status >= 500:
         return refuse_path(request.path, error)
-    if isinstance(error, Unauthenticated):
-        return redirect_to_login(request.get_full_path())
     return _with_headers(render(request, "error.html", _page(error), status=error.status), error)
 
 

@@ -1,7 +1,6 @@
 """Who is asking. Pages know a caller by the session's cookie; everything else only by a token."""
 
 import base64
-import re
 from dataclasses import dataclass
 
 from django.conf import settings
@@ -10,7 +9,7 @@ from django.http import HttpRequest
 from forge.accounts.models import Scope, Token, User
 from forge.accounts.tokens import SECRET_PATTERN, use_token
 from forge.errors import BadCredentials, Forbidden, Unauthenticated
-from forge.interfaces import Interface, interface_at
+from forge.interfaces import takes_a_session
 
 SCOPES_THAT_GRANT = {
     Scope.READ: {Scope.READ, Scope.WRITE, Scope.ADMIN},
@@ -58,8 +57,7 @@ def caller_of(request: HttpRequest) -> Caller:
 
 
 def _identify(request: HttpRequest) -> Caller:
-    is_reference = re.fullmatch(settings.API_REFERENCE_PATHS, request.path)
-    if interface_at(request.path) is Interface.PAGE or is_reference:
+    if takes_a_session(request.path):
         return Caller(request.user if isinstance(request.user, User) else None)
     offered = _offered_secrets(request.headers.get("Authorization", ""))
     if not offered:

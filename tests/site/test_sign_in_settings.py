@@ -198,7 +198,8 @@ def test_a_failing_provider_is_named_as_the_cause(open_site, provider, anonymous
 
 def test_a_site_can_require_signing_in_for_everything(strict_site, owner, anonymous):
     public = owner.create(is_private=False)
-    for path in ("/", "/explore", f"/{owner.login}", f"/{public}", f"/{public}/raw/main/a", "/x/y"):
+    pages = ("/", "/explore", f"/{owner.login}", f"/{public}", f"/{public}/raw/main/a", "/x/y")
+    for path in (*pages, "/api/v3/docs"):
         assert anonymous.get(path).headers["Location"] == f"/login?next={path}"
     for path in (f"/api/v3/repos/{public}", f"/{public}.git/info/refs?service=git-upload-pack"):
         assert anonymous.get(path).headers["WWW-Authenticate"].startswith("Basic")
