@@ -24,7 +24,8 @@ def clean_login(login: str) -> str:
     if not re.fullmatch(LOGIN_PATTERN, login):
         raise Invalid(
             "login",
-            "A name starts with a letter or digit, and holds only those, hyphens and underscores.",
+            "A name starts with a letter from A to Z or a digit, and holds only those, hyphens "
+            "and underscores.",
         )
     if len(login) > MAX_LOGIN_LENGTH:
         raise Invalid("login", f"A name holds at most {MAX_LOGIN_LENGTH} characters.")
