@@ -31,6 +31,8 @@ OF_ITS_ISSUE = (
 LINKS = ("html", "issue", "comments", "review_comments", "review_comment", "commits", "statuses")
 UNKNOWN_SIZE = dict.fromkeys(("commits", "additions", "deletions", "changed_files"))
 UNKNOWN_MERGEABILITY = {"mergeable": None, "rebaseable": None, "mergeable_state": "unknown"}
+# The webhooks' actions for which GitHub's schemas want a waiting merge to have a title.
+WITHOUT_NULL_TITLES = ("unlocked", "unresolved")
 
 
 def pull_bodies(caller: Caller, repository: Repository, issues: Sequence[Issue]) -> list[JSON]:
@@ -50,6 +52,8 @@ def pull_as_it_stood(event: IssueEvent, repository: Repository) -> JSON:
     """For a webhook, which learns no more of a fork than anyone may."""
     pull = restored_issue(repository, event.issue).pull
     [body] = _bodies(Caller(), repository, [pull], [issue_as_it_stood(repository, event.issue)])
+    if body["auto_merge"] and event.action in WITHOUT_NULL_TITLES:
+        body["auto_merge"]["commit_title"] = body["auto_merge"]["commit_title"] or ""
     return body
 
 

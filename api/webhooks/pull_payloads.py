@@ -65,8 +65,6 @@ def _show_the_change(shown: JSON, body: JSON, actor: User, event: IssueChanged) 
         shown["auto_merge"] = bodies.auto_merge_body(waiting)
     elif event.action in ("opened", "closed", "auto_merge_disabled"):
         shown["auto_merge"] = None
-    elif event.action == "unlocked" and shown["auto_merge"]:  # Here GitHub's schema allows no null.
-        shown["auto_merge"]["commit_title"] = shown["auto_merge"]["commit_title"] or ""
     for name in ("requested_reviewer", "requested_team"):
         if asked := body.get(name):
             others = [each for each in shown[f"{name}s"] if each["id"] != asked["id"]]

@@ -9,6 +9,8 @@ from repos.pulls.reviews.requests import request_reviews, withdraw_requests
 from repos.repositories.actions import create_repository
 from tests.outbox.test_issue_payloads import held
 from tests.support.people import unique
+from tests.support.programs import wait_until
+from tests.support.protection import protect
 from tests.support.pulls import open_pull, reread
 from tests.support.receiver import add_hook
 
@@ -69,3 +71,33 @@ def test_a_pull_request_is_told_as_it_stood(server, owner, teammate, receiver):
     requests = [event for event in events if event["event"] == "review_requested"]
     assert requests[0]["requested_reviewer"] == asked["requested_reviewer"]
     assert requests[1]["requested_team"] == of_team["requested_team"]
+
+
+def test_a_waiting_merge_without_a_title_has_the_one_that_each_schema_asks_for(
+    owner, repository, work, receiver
+):
+    api, base = owner.api, f"/repos/{repository}"
+    protect(owner, repository, required_checks=["ci"])
+    open_pull(owner, repository, work, "topic")
+    place = {"path": "topic.txt", "line": 1, "body": "Why?"}
+    thread = api.post(f"{base}/pulls/1/comments", json=place).json()["thread_id"]
+    api.put(f"{base}/pulls/1/auto-merge").raise_for_status()
+    events = ["pull_request", "pull_request_review_thread"]
+    add_hook(owner, base[1:], receiver.url, events)
+
+    for path in (f"pulls/1/threads/{thread}/resolution", "issues/1/lock"):
+        api.put(f"{base}/{path}").raise_for_status()
+        api.delete(f"{base}/{path}").raise_for_status()
+
+    def waiting():
+        told = [call.payload for event in events for call in receiver.accepted(event)]
+        return {each["action"]: each["pull_request"]["auto_merge"] for each in told}
+
+    wait_until(lambda: {"unresolved", "unlocked"} <= waiting().keys(), "the webhooks")
+    for action, title in {
+        "resolved": None,
+        "unresolved": "",
+        "locked": None,
+        "unlocked": "",
+    }.items():
+        assert waiting()[action]["commit_title"] == title
