@@ -24,7 +24,7 @@ from receiver import Receiver
 from sites import LOGIN, LOOPBACK_HOOKS, QUIET_SECONDS, Site, forge_site, git
 from timing import heading, row, seconds_for, shown, spread
 
-SAMPLES, QUICK_SAMPLES, CROWDS = 30, 200, 3
+SAMPLES, QUICK_SAMPLES, CROWDS = 30, 200, 7
 PEOPLE, PUSHES_EACH = 16, 4
 SOURCE_BYTES = range(1000, 100_000)
 MAX_TIMES_THE_LIMIT = 3

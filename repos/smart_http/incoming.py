@@ -1,7 +1,7 @@
 """A push's objects: receiving them, checking them and landing them."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 
 import structlog
@@ -94,11 +94,14 @@ def land(
         with objects_kept(repository.git):
             if leaked := purged.brought_back(repository.git, quarantine.git):
                 raise Refusal(PURGED_REFUSAL.format(leaked[:12]))
-            refusals = check_objects(quarantine.git, changes, known)
+            # What this one git lists spares the usual push two more.
+            tips = _tips(changes)
+            newest = graph.newest_connected(quarantine.git, tips, known=known) if tips else {}
+            refusals = _check_types(quarantine.git, changes, commits=newest)
             verdicts, changes = without(verdicts, changes, refusals, atomic=push.atomic)
             if not changes:
                 return verdicts
-            changes = mark_forced(quarantine.git, changes)
+            changes = mark_forced(quarantine.git, changes, newest)
             if forced := [change for change in changes if change.forced]:
                 # `move_refs` would refuse these too, but only after their objects were kept.
                 refusals, _ = guard(repository, forced, actor=actor, via=Via.PUSH)
@@ -121,26 +124,37 @@ def land(
 
 
 def check_objects(git: Git, changes: Sequence[Update], known: set[str]) -> Verdicts:
-    new = {change.new for change in changes if not change.deletes}
-    if not new:
-        return {}
-    graph.check_connected(git, new, known=known)
-    types = graph.object_types(git, new)
-    return {
-        change.name: Verdict(f"a branch must point at a commit, not a {types[change.new]}")
-        for change in changes
-        if change.is_branch and not change.deletes and types[change.new] != "commit"
-    }
+    if tips := _tips(changes):
+        graph.check_connected(git, tips, known=known)
+    return _check_types(git, changes, commits=())
 
 
-def mark_forced(git: Git, changes: Sequence[Update]) -> list[Update]:
+def mark_forced(
+    git: Git, changes: Sequence[Update], parents: graph.Parents | None = None
+) -> list[Update]:
     """Only a branch that moves to a descendant is not forced; a tag that moves always is."""
     moving = {change for change in changes if not (change.creates or change.deletes)}
-    forward = graph.fast_forwards(git, list({(c.old, c.new) for c in moving if c.is_branch}))
+    moves = {(change.old, change.new) for change in moving if change.is_branch}
+    forward = {(old, new) for old, new in moves if graph.leads_back(parents or {}, new, old)}
+    forward |= graph.fast_forwards(git, list(moves - forward))
     return [
         replace(c, forced=c in moving and not (c.is_branch and (c.old, c.new) in forward))
         for c in changes
     ]
+
+
+def _tips(changes: Sequence[Update]) -> set[str]:
+    return {change.new for change in changes if not change.deletes}
+
+
+def _check_types(git: Git, changes: Sequence[Update], *, commits: Container[str]) -> Verdicts:
+    unsure = [c for c in changes if c.is_branch and not c.deletes and c.new not in commits]
+    types = graph.object_types(git, _tips(unsure)) if unsure else {}
+    return {
+        change.name: Verdict(f"a branch must point at a commit, not a {types[change.new]}")
+        for change in unsure
+        if types[change.new] != "commit"
+    }
 
 
 def _explain(complaint: str, push: PushRequest) -> str:

@@ -172,6 +172,15 @@ def test_a_branch_must_point_at_a_commit(work, owner, repository):
     ]
 
 
+def test_a_branch_cannot_point_at_the_tag_of_a_new_commit(work, owner, repository):
+    work.commit()
+    work.git("tag", "-a", "-m", "Annotated", "v1")
+    update = (ZERO, work.git("rev-parse", "v1"), "refs/heads/v1")
+    assert wire.push(owner, repository, update, pack=work.pack("v1"))[1:] == [
+        "ng refs/heads/v1 a branch must point at a commit, not a tag"
+    ]
+
+
 def test_a_client_that_vanishes_mid_pack_leaves_nothing(work, owner, repository):
     old, new = work.head, work.commit()
     push = wire.stalled_push(owner, repository, (old, new, MAIN), work.pack(new, f"^{old}"))
