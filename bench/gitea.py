@@ -1,13 +1,13 @@
 """Starts the Gitea on PATH for comparison: its defaults, but offline and on SQLite with WAL."""
 
 import os
-import subprocess
+import re
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sites import LOGIN, PASSWORD, Site, free_port, running
+from sites import LOGIN, PASSWORD, Site, free_port, output_of, running
 
 SETTINGS = """\
 I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true
@@ -63,7 +63,8 @@ class Gitea(Site):
 
 def _new_token(gitea: Callable[..., str], login: str) -> str:
     details = ("--username", login, "--token-name", uuid.uuid4().hex, "--scopes", "all", "--raw")
-    return gitea("admin", "user", "generate-access-token", *details).split()[-1]
+    said = gitea("admin", "user", "generate-access-token", *details)
+    return re.findall("(?m)^[0-9a-f]{40}$", said)[0]  # Its log may come before or after.
 
 
 @contextmanager
@@ -75,7 +76,7 @@ def gitea_site(directory: Path) -> Iterator[Site]:
     environment = {"PATH": os.environ["PATH"], "HOME": str(directory)}
 
     def gitea(*args: str) -> str:
-        return subprocess.check_output([*command, *args], env=environment, cwd=directory, text=True)
+        return output_of(*command, *args, env=environment, cwd=directory)
 
     directory.mkdir(exist_ok=True)
     settings.write_text(SETTINGS.format(port=port))

@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import httpx
 import psutil
@@ -40,15 +40,17 @@ for login in {logins}:
 """
 
 
-def git(*args: str | Path, stdin: str = "") -> str:
-    """What a server says while all goes well is not shown."""
-    ended = subprocess.run(
-        ["git", *args], env=GIT_ENVIRONMENT, input=stdin, text=True, capture_output=True
-    )
+def output_of(*command: str | Path, **options: Any) -> str:
+    """What a program remarks on while all goes well is not shown."""
+    ended = subprocess.run(command, text=True, capture_output=True, **options)
     if ended.returncode:
         sys.stderr.write(ended.stderr)
     ended.check_returncode()
-    return ended.stdout
+    return str(ended.stdout)
+
+
+def git(*args: str | Path, stdin: str = "") -> str:
+    return output_of("git", *args, env=GIT_ENVIRONMENT, input=stdin)
 
 
 def free_port() -> int:
@@ -221,7 +223,7 @@ def forge_site(directory: Path, command: str | None = None, **settings: str) -> 
     environment = {"PATH": os.environ["PATH"], "FORGE_BIND": bind, **settings}
 
     def forge(*args: str) -> str:
-        return subprocess.check_output([command, *args], env=environment, cwd=directory, text=True)
+        return output_of(command, *args, env=environment, cwd=directory)
 
     directory.mkdir(exist_ok=True)
     if not (directory / "data").exists():
