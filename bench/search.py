@@ -22,10 +22,11 @@ from sites import GIT_ENVIRONMENT, LOGIN, Site, forge_site, git
 TEXTS = [
     *("apply_async", "RETRY_BACKOFF", "def __init__(self", "import", "self", "the", "%s", "100%"),
     *("**kwargs", "_a_", '"""', "\\n", "->", "http://", "::", "é", "Löw", "x", "no such text!"),
+    *("compute(value_123,", " = "),  # The generated history holds these.
 ]
 TIMED = [
     *("retry_backoff", "apply_async", "import", "self", "no_such_text", '"def __init__(self"'),
-    *("chord unlock language:python", "broker path:docs/", f"-> repo:{LOGIN}/large"),
+    *("chord unlock language:python", "broker path:docs/", f"-> repo:{LOGIN}/large", "value"),
 ]
 ROUNDS = 11
 PUSHES = 30
@@ -79,6 +80,8 @@ def compare(client: httpx.Client, work: Path, when: str) -> None:
         if count != len(theirs) or not ours <= theirs:  # Only the first 1,000 are listed.
             sys.exit(f"{when}, {text!r} differs from git grep in: {sorted(ours ^ theirs)[:10]}")
         total += count
+    if not total:
+        sys.exit(f"{when}, no search finds a file, so nothing was compared.")
     print(
         f"{when}: indexed in {seconds:.1f} s; "
         f"{len(TEXTS)} searches find the same {total} files as git grep"
