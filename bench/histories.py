@@ -7,7 +7,6 @@ last, to show that the memory of Forge's own processes does not follow the size 
 """
 
 import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -15,7 +14,7 @@ import venv
 from pathlib import Path
 
 import trustme
-from sites import GIT_ENVIRONMENT, Site, forge_site, git
+from sites import GIT_ENVIRONMENT, Site, forge_site, git, output_of
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 MIB = 1 << 20
@@ -23,10 +22,10 @@ MIB = 1 << 20
 
 def install_from_a_wheel(scratch: Path) -> str:
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", scratch]
-    subprocess.run(build, cwd=CHECKOUT, check=True, capture_output=True)
+    output_of(*build, cwd=CHECKOUT)
     venv.create(scratch / "venv", with_pip=True)
     install = [scratch / "venv/bin/pip", "install", "-c", CHECKOUT / "requirements.txt"]
-    subprocess.run([*install, *scratch.glob("*.whl")], check=True, capture_output=True)
+    output_of(*install, *scratch.glob("*.whl"))
     return str(scratch / "venv/bin/forge")
 
 

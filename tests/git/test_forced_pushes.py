@@ -43,9 +43,7 @@ def test_each_branch_of_a_push_is_judged_by_its_own_ancestors(work, repository):
 @pytest.mark.parametrize("start", ["HEAD", "HEAD~"])
 def test_a_push_of_more_commits_than_are_listed_is_judged_the_same(work, repository, start):
     work.push_commit()
-    commit = "commit refs/heads/long\ncommitter A <a@example.com> 1700000000 +0000\ndata 0\n"
-    script = f"{commit}from {work.git('rev-parse', start)}\n{commit * 400}"
-    work.git("fast-import", stdin=script.encode())
+    work.add_empty_commits("long", 400, on=work.git("rev-parse", start))
 
     work.git("push", "origin", "+long:main")
 

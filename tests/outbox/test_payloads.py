@@ -86,8 +86,7 @@ def test_late_payloads_still_tell_each_push_as_it_was(work, owner, repository, r
 
 
 def test_a_long_push_lists_its_last_hundred_commits(hook, work, receiver):
-    commit = "commit refs/heads/main\ncommitter A <a@example.com> 1 +0000\ndata 0\n"
-    work.git("fast-import", stdin=f"{commit}from {work.head}\n{commit * 119}".encode())
+    work.add_empty_commits("main", 120, on=work.head)
     work.git("push", "origin", "main")
     listed = [commit["id"] for commit in receiver.wait_for("push")[0]["commits"]]
     assert listed == work.git("rev-list", "--reverse", "-100", "main").split()

@@ -72,6 +72,10 @@ class Clone:
         self.git("config", "core.compression", "0")
         return self.push_commit({"large.bin": random.Random(1).randbytes(mebibytes << 20)})
 
+    def add_empty_commits(self, branch, count, on):
+        commit = f"commit refs/heads/{branch}\ncommitter A <a@example.com> 1 +0000\ndata 0\n"
+        self.git("fast-import", stdin=f"{commit}from {on}\n{commit * (count - 1)}".encode())
+
     def write_object(self, kind, content):
         return self.git("hash-object", "-w", "--literally", "-t", kind, "--stdin", stdin=content)
 
