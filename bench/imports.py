@@ -11,13 +11,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import httpx
 from sites import LOGIN, LOOPBACK_HOOKS, Site, forge_site
 
 COMMENTS_EACH = 5
 MAX_CALLS = 50
+MAX_CPU_GROWTH = 12  # Ten times, and the machine's noise.
+MAX_MEMORY_GROWTH = 1.25
 # Straight into the tables, with dates that are long past.
 FILL = """
 import random
@@ -73,8 +75,15 @@ def counting(target: str) -> Iterator[tuple[str, list[str]]]:
             server.shutdown()
 
 
-def measure(title: str, site: Site, calls: list[str], path: str, **body: object) -> dict[str, int]:
-    """Return Forge's counts. The CPU and the memory are those of the site that imports."""
+class Result(NamedTuple):
+    """Of the site that imports."""
+
+    counts: dict[str, int]
+    cpu_seconds: float
+    memory: int
+
+
+def measure(title: str, site: Site, calls: list[str], path: str, **body: object) -> Result:
     site.come_to_rest()
     calls.clear()
     began, cpu = time.monotonic(), site.cpu_seconds()
@@ -85,12 +94,13 @@ def measure(title: str, site: Site, calls: list[str], path: str, **body: object)
             job = site.http.get(job["url"]).raise_for_status().json()
     if job["status"] != "complete" or any(row["source"] != row["forge"] for row in job["counts"]):
         sys.exit(f"{title}: {job}")
+    cpu = site.cpu_seconds() - cpu
     print(
-        f"{title:28} {time.monotonic() - began:7.1f} s {site.cpu_seconds() - cpu:7.1f} s of CPU "
+        f"{title:28} {time.monotonic() - began:7.1f} s {cpu:7.1f} s of CPU "
         f"{max(memory) >> 20:5} MiB at most {len(calls):6,} calls",
         flush=True,
     )
-    return {row["kind"]: row["forge"] for row in job["counts"]}
+    return Result({row["kind"]: row["forge"] for row in job["counts"]}, cpu, max(memory))
 
 
 def change(source: Site, issues: str) -> None:
@@ -108,21 +118,27 @@ def main(largest: int) -> None:
         forge_site(Path(folder, "site"), FORGE_RATE_USER="off", **LOOPBACK_HOOKS) as site,
         counting(source.url) as (url, calls),
     ):
-        token = {"vcs_password": source.token}
+        token, results = {"vcs_password": source.token}, []
         for size in (largest // 10, largest):
             path = f"{LOGIN}/r{size}"
             source.api("POST", "/user/repos", name=f"r{size}", private=True, auto_init=True)
             source.command("shell", "-c", FILL.format(size=size, each=COMMENTS_EACH))
             new = {"vcs_url": f"{url}/{path}", "kind": "github", **token}
-            counts = measure(f"{size:,} issues", site, calls, "/user/imports", **new)
+            results.append(measure(f"{size:,} issues", site, calls, "/user/imports", **new))
+            counts = results[-1].counts
             assert (counts["issues"], counts["comments"]) == (size, size * COMMENTS_EACH), counts
             change(source, f"/repos/{path}/issues")
             counts = measure(
                 "  ten changes", site, calls, f"/repos/{path}/import/catch_up", **token
-            )
+            ).counts
             assert counts["issues"] == size + 3, counts
             if len(calls) >= MAX_CALLS:
                 sys.exit("Catching up took too many calls:\n" + "\n".join(calls))
+    tenth, whole = results
+    cpu, memory = whole.cpu_seconds / tenth.cpu_seconds, whole.memory / tenth.memory
+    print(f"Ten times the size takes {cpu:.1f} times the CPU, and {memory:.2f} times the memory.")
+    if cpu > MAX_CPU_GROWTH or memory > MAX_MEMORY_GROWTH:
+        sys.exit("That is too much.")
 
 
 if __name__ == "__main__":

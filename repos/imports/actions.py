@@ -20,7 +20,8 @@ from repos.imports.github.users import check_users
 from repos.imports.models import Import, Kind, State
 from repos.imports.plans import PLANS, can_correct_url, can_skip
 from repos.imports.report import PARTS
-from repos.repositories.access import lock_for, require_can_create, require_role
+from repos.imports.steps import ARCHIVING
+from repos.repositories.access import lock_for, require_can_create, require_role, require_unarchived
 from repos.repositories.actions import NAME_IS_TAKEN, clean_name, new_directory, save_under_name
 from repos.repositories.grants import let_creator_administer
 from repos.repositories.models import Repository, Role
@@ -155,6 +156,8 @@ def _skip_step(job: Import) -> None:
 
 def _run(caller: Caller, job: Import, username: str, token: str) -> Import:
     _require_under_limit(caller)
+    if job.step != ARCHIVING:
+        require_unarchived(job.repository)
     job.creator, job.caller = caller.require(), caller.stored()
     job.encrypted_credentials = Credentials.clean(username, token).encrypted
     job.state, job.failures, job.cause, job.error = State.RUNNING, 0, "", ""

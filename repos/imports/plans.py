@@ -7,7 +7,7 @@ from repos.imports import history, large_files
 from repos.imports.github import settings
 from repos.imports.github import steps as github
 from repos.imports.models import Cause, Import, Kind, State
-from repos.imports.steps import Run, Step
+from repos.imports.steps import ARCHIVING, Run, Step
 from repos.operations.housekeeping import housekeep_if_due
 
 
@@ -21,10 +21,17 @@ HOUSEKEEPING = Step("housekeeping", "Housekeeping", _housekeep)
 
 PLANS: dict[str, Sequence[Step]] = {
     Kind.GIT: (history.STEP, large_files.STEP, HOUSEKEEPING),
-    Kind.GITHUB: (*github.STEPS, large_files.STEP, HOUSEKEEPING, github.LAST_STEP, *settings.STEPS),
+    Kind.GITHUB: (
+        *github.STEPS,
+        large_files.STEP,
+        HOUSEKEEPING,
+        github.LAST_STEP,
+        *settings.LAST_STEPS,
+    ),
 }
+FIRST = ("", "description", "source", "history")
 # An import can finish without any other step.
-ESSENTIAL = ("", "description", "source", "history", HOUSEKEEPING.name, github.LAST_STEP.name)
+ESSENTIAL = (*FIRST, HOUSEKEEPING.name, github.LAST_STEP.name, ARCHIVING)
 
 
 def can_skip(job: Import) -> bool:
@@ -35,5 +42,4 @@ def can_skip(job: Import) -> bool:
 
 def can_correct_url(job: Import) -> bool:
     """Later, what has come from one source would be mixed with another's."""
-    is_early = job.step in ("", "description", "source", "history")
-    return job.state == State.FAILED and is_early and not job.is_catching_up
+    return job.state == State.FAILED and job.step in FIRST and not job.is_catching_up

@@ -16,13 +16,14 @@ from forge.db.connections import release_connection
 from forge.errors import Forbidden, NotFound
 from repos.imports.credentials import Credentials
 from repos.imports.models import Cause, Import, State
-from repos.repositories.access import role_of
+from repos.repositories.access import require_unarchived, role_of
 from repos.repositories.models import Repository, Role, lock_repository
 
 REPORT_SECONDS = 0.5
 MAX_WAIT_SECONDS = 3700  # GitHub's rate limits last an hour.
 MAX_NOTES = 200
 MAX_TEXT_LENGTH = 1000
+ARCHIVING = "archiving"  # The one step that may find the repository archived.
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,8 @@ class Run:
             self.store()
             if role_of(self.caller.renewed(), repository) < Role.WRITE:
                 raise Forbidden(f"{self.actor} may no longer write to {repository}.")
+            if job.step != ARCHIVING:
+                require_unarchived(repository)
             yield repository
             if job.cursor | cursor != job.cursor:
                 job.cursor, job.failures = job.cursor | cursor, 0

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.utils import timezone
 
 from repos.imports.github.mentions import JOINER
 from tests.imports.test_from_another_forge import END_LEASES, fill
@@ -221,3 +222,16 @@ def test_stopping_to_catch_up_keeps_the_repository(move, owner):
 
     move.jobs.update(can_catch_up=False)
     assert "earlier version" in owner.api.post(f"{move.here}/import/catch_up").json()["message"]
+
+
+def test_a_repository_that_is_archived_while_it_catches_up_takes_no_more(move, owner):
+    move.start()
+    move.write("issues", title="Late")
+    move.github.upset = lambda *call: (429, {"Retry-After": "600"}, {"message": "Wait"})
+    ok(owner.api.post(f"{move.here}/import/catch_up", json=move.credentials))
+    wait_until(move.jobs.exclude(not_before=None).exists, "the rate limit")
+    ok(owner.api.patch(move.here, json={"archived": True}))
+    move.jobs.update(not_before=timezone.now())
+    assert "is archived" in move.ended("error")["error_message"]
+    assert ok(owner.api.get(move.here))["archived"]
+    assert move.get("issues") == []

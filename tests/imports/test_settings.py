@@ -11,9 +11,9 @@ from forge.outbox.models import Event
 from repos.imports.actions import start_import
 from repos.imports.credentials import Credentials
 from repos.imports.github.about import describe
-from repos.imports.github.settings import STEPS
+from repos.imports.github.settings import LAST_STEPS, PEOPLE
 from repos.imports.models import Import, State
-from repos.imports.steps import Run
+from repos.imports.steps import Run, Step
 from repos.repositories.actions import create_repository
 from repos.workflows.variables import set_variable
 from tests.support.github_mock import GitHub
@@ -25,6 +25,7 @@ from tests.support.programs import wait_until
 
 pytestmark = pytest.mark.needs("npm")
 
+STEPS = (*PEOPLE, *LAST_STEPS)
 TOKEN = "a-secret-token"
 AT = "repos/acme/project"
 DATES = {"created_at": "2020-01-01T00:00:00Z", "updated_at": "2020-01-01T00:00:00Z"}
@@ -76,8 +77,14 @@ class Source(GitHub):
         return status, more, content
 
     def _query(self, query, variables):
-        rules = {"pageInfo": {"hasNextPage": False}, "nodes": self.rules}
-        root = {"repository": {"viewerCanAdminister": True, "branchProtectionRules": rules}}
+        if self.rules is None:
+            return {"data": None, "errors": [{"type": "FORBIDDEN", "message": "Not for you"}]}
+        empty = {"totalCount": 0, "pageInfo": {"hasNextPage": False}, "nodes": []}
+        fields = dict.fromkeys(githubs_schema().type_map["Repository"].fields, empty)
+        rules = empty | {"nodes": self.rules}
+        root = {
+            "repository": fields | {"viewerCanAdminister": True, "branchProtectionRules": rules}
+        }
         return graphql.graphql_sync(
             githubs_schema(), query, root, variable_values=variables
         ).formatted
@@ -97,6 +104,8 @@ class Moving:
         self.user = owner.api.get(f"/users/{owner.login}").json()
         about = self.api[AT] = owner.api.get(f"/repos/{model}").json() | {"has_wiki": True}
         about["owner"]["login"] = "acme"
+        self.api[f"{AT}/actions/permissions"] = {"enabled": True, "allowed_actions": "all"}
+        self.api[f"{AT}/actions/permissions/access"] = {"access_level": "none"}
 
     def person(self, login, **fields):
         return self.user | {"login": login, **fields}
@@ -115,7 +124,7 @@ class Moving:
         self.repository = self.job.repository
         self.at = f"/repos/{self.repository}"
         ours = Import.objects.filter(repository__owner=self.organization)
-        wait_until(lambda: not ours.filter(state=State.RUNNING).exists())
+        wait_until(lambda: not ours.filter(state=State.RUNNING, failures=0).exists())
         assert {(job.state, job.error) for job in ours} == {(State.DONE, "")}
 
     def again(self, steps=STEPS):
@@ -124,9 +133,9 @@ class Moving:
         run = Run(Import.objects.get(pk=self.job.pk))
         run.credentials = Credentials(token=TOKEN)
         try:
-            for work in (describe, *(step.work for step in steps)):
-                run.job.cursor = {}
-                list(work(run))
+            for step in (Step("description", "", describe), *steps):
+                run.job.step, run.job.cursor = step.name, {}
+                list(step.work(run))
         finally:
             Import.objects.filter(pk=self.job.pk).update(state=State.DONE)
 
@@ -178,6 +187,13 @@ def furnish(moving, hook_url):
             person(moving.users["inside"], role_name="admin"),  # A namesake.
         ],
         "teams": [crew],
+        "invitations": [
+            ROW
+            | {"repository": api[AT], "permissions": "write"}
+            | {"invitee": person("invited"), "inviter": person("boss")}
+        ],
+        "actions/permissions": {"enabled": False, "allowed_actions": "local_only"},
+        "actions/permissions/access": {"access_level": "organization"},
         "rulesets": [
             {"id": 5, "name": "Main", **head},
             {"id": 6, "name": "Everywhere", **head, "source_type": "Organization"},
@@ -268,6 +284,7 @@ def test_settings_arrive_and_the_report_names_what_is_lost(moving, receiver, tea
     assert moving.repository.environments.get(name="shut").needs_review
     assert found["environments"]["shut"]["variables"] == {"REGION": "north"}
     assert [*found["variables"]] == [*"ABCDE"]
+    assert found["workflows"] == {"enabled": False, "access_level": "organization"}
     assert [*found["keys"].values()] == [("CI", True)]
     assert [hook["active"] for hook in moving.owner.api.get(f"{moving.at}/hooks").json()] == [False]
     wiki = moving.owner.api.get(f"{moving.at}-wiki").json()
@@ -277,6 +294,8 @@ def test_settings_arrive_and_the_report_names_what_is_lost(moving, receiver, tea
     [hook] = (key for key in left if key[0] == "hooks")
     expected = {
         ("collaborators", teammate.login): ["mapping"],
+        ("invitations", "invited"): ["not accepted", "write"],
+        ("workflow settings", "Actions"): ["allowed actions"],
         ("team members", "crew/outside"): ["not a member"],
         ("protection rules", "branch main"): ["who pushes"],
         ("rulesets", "Main"): ["commit_message_pattern", "check ci", "DeployKey", "Team"],
@@ -295,22 +314,24 @@ def test_settings_arrive_and_the_report_names_what_is_lost(moving, receiver, tea
     told = Event.objects.filter(payload__repository_id=moving.repository.pk)
     assert [event.kind for event in told] == ["repository.created"]
 
+    refused = moving.owner.api.post(f"{moving.at}/import/catch_up")
+    assert (refused.status_code, "is archived" in refused.text) == (403, True)
+
     # A run that stops after any step, and then a whole one, make nothing twice.
-    archived_at = Import.objects.get(pk=moving.job.pk).repository.archived_at
-    moving.again(STEPS[:4])
+    assert moving.owner.api.patch(moving.at, json={"archived": False}).status_code == 200
+    found["options"]["archived"] = False
+    left["archiving", "archived"] = "It was changed here, and is kept."
+    moving.again(STEPS[:5])
     moving.again()
-    left["wikis", "wiki"] = f"Later changes come only by catching up {wiki['full_name']} itself."
-    assert (moving.settings, moving.left, told.count()) == (found, left, 1)
-    assert Import.objects.get(pk=moving.job.pk).repository.archived_at == archived_at
+    assert (moving.settings, moving.left) == (found, left)
     assert moving.organization.repositories.count() == 3
 
 
 def test_catching_up_brings_changes_and_removals_and_keeps_what_was_changed_here(moving, receiver):
     furnish(moving, receiver.url)
     api, here = moving.api, moving.owner.api
-    api[AT]["archived"] = True
     moving.start()
-    api[AT] |= {"description": "New", "topics": []}
+    api[AT] |= {"description": "New", "topics": [], "archived": True}
     moving.github.rules[0]["requiredApprovingReviewCount"] = 1
     moving.again()
     found = moving.settings
@@ -352,16 +373,17 @@ def test_what_the_token_may_not_read_is_reported_and_removes_nothing(moving, rec
     moving.start()
     before = moving.settings
     paths = ("collaborators", "teams", "environments", "actions/variables", "keys", "hooks")
-    for path in (*paths, "actions/secrets"):
+    for path in (*paths, "actions/secrets", "actions/permissions", "invitations"):
         moving.api[f"{AT}/{path}"] = (403, {}, {"message": "Must have admin rights"})
     del moving.api[f"{AT}/rulesets/5"]["bypass_actors"]
     moving.api[f"{AT}/rulesets"] = moving.api[f"{AT}/rulesets"][:1]
-    moving.github.rules = [None, {}]  # GraphQL answers with errors.
+    moving.github.rules = None
     moving.again()
     assert moving.settings == before
     assert {kind for kind, what in moving.left if what == "(all)"} == {
         *("collaborators", "teams", "team members", "protection rules", "environments"),
         *("variables", "environment variables", "secrets", "deploy keys", "hooks"),
+        *("workflow settings", "invitations"),
     }
     assert "admin rights" in moving.left["hooks", "(all)"]
     assert "bypass list is shown only" in moving.left["rulesets", "Main"]
@@ -382,7 +404,7 @@ def test_a_second_run_on_a_plain_repository_takes_few_calls(moving):
     moving.start()
     moving.github.calls.clear()
     moving.again()
-    assert len(moving.github.calls) <= 14
+    assert len(moving.github.calls) <= 17
     assert moving.left == {}
 
 
@@ -400,7 +422,8 @@ def test_a_token_without_the_admin_scope_brings_only_what_it_could_set(moving, r
     moving.job = wait_until(
         lambda: Import.objects.filter(repository=moving.repository, state=State.DONE).first()
     )
-    assert [kind for kind, found in moving.settings.items() if found] == ["options"]
+    assert [kind for kind, found in moving.settings.items() if found] == ["options", "workflows"]
+    assert moving.settings["workflows"]["enabled"]
     assert moving.settings["options"]["topics"] == ["git"]
     assert "admin" in moving.left["protection rules", "branch main"]
 
@@ -434,3 +457,12 @@ def test_a_run_that_dies_between_a_write_and_its_commit_makes_nothing_twice(
         assert theirs == ours > 0
     assert (moving.repository.hooks.count(), moving.repository.rulesets.count()) == (1, 3)
     assert not any("deleted here" in why or "changed here" in why for why in moving.left.values())
+
+
+def test_catching_up_brings_the_wikis_new_pages(moving):
+    moving.github.has_wiki = True
+    moving.start()
+    moving.github.clone.commit({"Later.md": "More\n"})
+    again = moving.owner.api.post(f"{moving.at}/import/catch_up", json={"vcs_password": TOKEN})
+    assert again.status_code == 202
+    wait_until(lambda: moving.owner.api.get(f"{moving.at}-wiki/contents/Later.md").is_success)

@@ -61,6 +61,7 @@ def furnish_settings(api, repository, *, collaborator, member, hook_url):
     send("POST", f"{production}/deployment-branch-policies", name="v*", type="tag")
     send("POST", f"{production}/variables", name="REGION", value="north")
     send("POST", f"{at}/actions/variables", name="COLOUR", value="two\r\nlines")
+    send("PUT", f"{at}/actions/permissions/access", access_level="organization")
     send("POST", f"{at}/keys", title="Deployer", key=public_key(), read_only=False)
     config = {"url": hook_url, "content_type": "json"}
     send("POST", f"{at}/hooks", config=config, events=["push", "issues"], active=False)
@@ -123,6 +124,8 @@ def settings_through(api, repository, names=None):
         "rulesets": {row["name"]: ruleset(row["id"]) for row in get("/rulesets")},
         "environments": {r["name"]: environment(r) for r in get("/environments")["environments"]},
         "variables": variables("/actions"),
+        "workflows": {"enabled": get("/actions/permissions")["enabled"]}
+        | get("/actions/permissions/access"),
         "keys": {row["key"]: (row["title"], row["read_only"]) for row in get("/keys")},
         "hooks": {r["config"]["url"]: (r["config"], sorted(r["events"])) for r in get("/hooks")},
     }

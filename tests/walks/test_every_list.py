@@ -14,6 +14,7 @@ from forge.accounts.organizations.teams import create_team
 from forge.accounts.tokens import create_token
 from forge.outbox.models import Delivery
 from forge.runtime import memo
+from repos.imports.models import Import
 from repos.issues.actions import open_issue
 from repos.issues.attachments import attach
 from repos.issues.comments import add_comment
@@ -56,6 +57,8 @@ COSTS = {
     "/api/v3/repos/{repo}/stargazers": (6, 0),
     "/api/v3/user/starred": (4, 0),
     "/{repo}/settings/access": (17, 0),
+    "/{repo}/import": (14, 0),
+    "/api/v3/repos/{repo}/import/left_behind": (9, 0),
     "/{repo}/settings/hooks": (11, 0),
     "/{repo}/issues": (22, 0),
     "/{repo}/issues/1": (32, 1),
@@ -131,6 +134,7 @@ def test_no_list_costs_more_for_more_rows(
     allow_new_accounts(Caller.system(), org, is_allowed=True)
     crew = create_team(Caller(me), org, name="crew")
     repo = create_repository(Caller(me), org, "project", is_private=False)
+    job = Import.objects.create(repository=repo, creator=me, kind="github", state="done")
     work = owner.init(repo)
     work.push_commit({"README.md": "# Project", "log": "", **FILES})
     workflows = Furnished(owner, repo, "notes")
@@ -147,6 +151,9 @@ def test_no_list_costs_more_for_more_rows(
         create_token(
             Caller.system(), me, name=name, scopes=["read"], days=1, repository=repo.full_name
         )
+        job.tallies.create(kind=name[-32:], theirs=1, ours=0)
+        for kind in ("issues", "secrets"):
+            job.left_behind.create(kind=kind, what=name, why="It is gone.")
         App(owner, name=name).given_token(owner)
         me.emailaddress_set.create(email=f"{name}@example.org")
         for each in ("kept", "deleted"):

@@ -9,7 +9,6 @@ from repos.imports.baselines import changes_for
 from repos.imports.github.client import Unlisted
 from repos.imports.github.intake import Intake
 from repos.imports.github.records import Record
-from repos.imports.github.settings import archiving
 from repos.imports.github.settings.parts import attempt, baselines_of
 from repos.imports.github.settings.reading import remember_about
 from repos.imports.models import Cause
@@ -33,7 +32,6 @@ def describe(run: Run) -> Iterator[None]:
         raise Failure(Cause.NOT_FOUND, f"{refusal} {advice}") from None
     with run.checkpoint() as repository:
         remember_about(run, record)
-        archiving.lift(run, repository)
         report.forget(run, KIND)
         theirs, brought = _settings_in(intake, record), 0
         # A merge method is turned on before another is turned off, as one must stay.

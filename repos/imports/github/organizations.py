@@ -53,9 +53,10 @@ class Move:
         url = f"{self.url}/{name}"
         ours = Import.objects.filter(repository__owner=self.owner, repository__deleted_at=None)
         if job := ours.filter(url__lower__in=(url.lower(), f"{url.lower()}.git")).first():
-            if self.users and job.state != State.RUNNING and not job.repository.archived_at:
+            if self.users and job.state != State.RUNNING:
                 job = map_authors(self.caller, job, self.users)
-            if job.state == State.DONE and self.catches_up and not job.repository.archived_at:
+            is_archived_on_both = job.repository.archived_at and record.flag("archived")
+            if job.state == State.DONE and self.catches_up and not is_archived_on_both:
                 return catch_up(self.caller, job, token=self.credentials.token, full=self.is_full)
             if job.state != State.FAILED:
                 return job

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from repos.imports.github import timelines
+from repos.imports.github import settings, timelines
 from repos.imports.github.about import describe
 from repos.imports.github.comments import count_comments, lacking_comments, store_comments
 from repos.imports.github.commit_comments import store_commit_comments
@@ -89,6 +89,7 @@ STEPS = (
     Step("source", "The source", survey),
     Step("description", "Description", describe),
     Step("history", "Branches and tags", _fetch),
+    *settings.PEOPLE,
     _listed("labels", Listing("labels", "labels", store_labels)),
     _listed("milestones", Listing("milestones", "milestones", store_milestones, {"state": "all"})),
     _listed("pulls", PULLS),

@@ -1,5 +1,7 @@
 """Who has a role: collaborators, teams and their members. People come only by the mapping."""
 
+from collections.abc import Iterator
+
 from forge.accounts.models import Organization, Team, User
 from forge.accounts.organizations.teams import (
     add_to_team,
@@ -8,12 +10,14 @@ from forge.accounts.organizations.teams import (
     remove_from_team,
     set_maintainer,
 )
+from repos.imports import report
 from repos.imports.baselines import Fields
-from repos.imports.github.client import PER_PAGE
+from repos.imports.github.client import PER_PAGE, Unlisted
 from repos.imports.github.records import Record
-from repos.imports.github.settings.parts import Left, Part, baselines_of
-from repos.imports.github.settings.reading import Unreadable, segment
+from repos.imports.github.settings.parts import EVERY_ONE, Left, Part, baselines_of
+from repos.imports.github.settings.reading import Reader, Unreadable, segment
 from repos.imports.models import Baseline
+from repos.imports.steps import Run
 from repos.repositories.access import teams_open_to
 from repos.repositories.grants import set_collaborator, set_team_role
 from repos.repositories.models import Role
@@ -157,6 +161,24 @@ class TeamMembers(Part):
         if (user := self.account_for(name)) is None:
             raise Left(UNMAPPED)
         return team, user
+
+
+def list_invited(run: Run) -> Iterator[None]:
+    """They have no role at the source yet, and so get none here."""
+    kind, left = "invitations", {}
+    try:
+        for row in Reader(run).rows("invitations"):
+            name = row.child("invitee").line("login") or f"Invitation {row.key()}"
+            left[name] = f"They have not accepted the role {row.line('permissions')} yet."
+    except Unreadable as refusal:
+        # Another Forge gives a role at once, and has no such list.
+        if not isinstance(refusal.__cause__, Unlisted):
+            left[EVERY_ONE] = f"They could not be read. {refusal}"
+    with run.checkpoint():
+        report.forget(run, kind)
+        for what, why in left.items():
+            report.leave(run, kind, what, why)
+    yield
 
 
 def team_named(part: Part, slug: str) -> Team | None:

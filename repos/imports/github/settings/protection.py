@@ -5,6 +5,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from repos.imports.baselines import Fields
+from repos.imports.github.graphql import PAGE_INFO, next_cursor
 from repos.imports.github.records import Record
 from repos.imports.github.settings.parts import Left, Part
 from repos.imports.github.settings.reading import MAX_PAGES, Unreadable
@@ -42,20 +43,16 @@ ALLOWANCES = {
     "bypassPullRequestAllowances": "Those who could skip the pull request no longer can.",
     "bypassForcePushAllowances": "Those who could force a push no longer can.",
 }
-QUERY = f"""
-query($owner: String!, $name: String!, $after: String) {{
-  repository(owner: $owner, name: $name) {{
-    viewerCanAdminister
-    branchProtectionRules(first: 100, after: $after) {{
-      pageInfo {{ hasNextPage endCursor }}
-      nodes {{
-        pattern allowsDeletions allowsForcePushes isAdminEnforced requiredApprovingReviewCount
-        requiresStatusChecks requiresStrictStatusChecks
-        requiredStatusChecks {{ context app {{ id }} }}
-        {" ".join([*SWITCHES, *OF_REVIEWS, *LACKED])}
-        {" ".join(f"{name}(first: 1) {{ totalCount }}" for name in ALLOWANCES)}
-      }}
-    }}
+RULES = f"""
+viewerCanAdminister
+branchProtectionRules(first: 100, after: $after) {{
+  {PAGE_INFO}
+  nodes {{
+    pattern allowsDeletions allowsForcePushes isAdminEnforced requiredApprovingReviewCount
+    requiresStatusChecks requiresStrictStatusChecks
+    requiredStatusChecks {{ context app {{ id }} }}
+    {" ".join([*SWITCHES, *OF_REVIEWS, *LACKED])}
+    {" ".join(f"{name}(first: 1) {{ totalCount }}" for name in ALLOWANCES)}
   }}
 }}
 """
@@ -109,14 +106,13 @@ class ProtectionRules(Part):
         found: list[Record] = []
         after = None
         for _ in range(MAX_PAGES):
-            answer = self.source.query(QUERY, after=after)
+            answer = self.source.query(RULES, "$after: String", after=after)
             page = answer.child("branchProtectionRules")
             found += page.children("nodes")
             if not found and not answer.flag("viewerCanAdminister"):
                 raise Unreadable("Give a token that administers the repository.")
-            if not page.child("pageInfo").flag("hasNextPage"):
+            if not (after := next_cursor(page)):
                 return found
-            after = page.child("pageInfo").raw("endCursor")
         raise Unreadable(f"The source's list goes on past {MAX_PAGES} pages.")
 
 

@@ -1,15 +1,11 @@
 """Reading a source's settings, most of which only an administrator's token may see."""
 
-import json
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Any
+from contextlib import contextmanager
 from urllib.parse import quote
 
-from yarl import URL
-
-from forge import __version__, outbound
-from repos.imports.github.client import CALL_SECONDS, MAX_PAGE_BYTES, PER_PAGE, api_base
+from repos.imports.github.client import PER_PAGE
+from repos.imports.github.graphql import ask_repository
 from repos.imports.github.intake import Intake
 from repos.imports.github.records import Record
 from repos.imports.models import Cause
@@ -78,33 +74,11 @@ class Reader:
                 break
         raise Unreadable(f"The source's list of {field.replace('_', ' ')} ends too soon.")
 
-    def query(self, text: str, **variables: Any) -> Record:
-        """Ask GraphQL about the repository, which the query knows as $owner and $name."""
+    def query(self, fields: str, declared: str, **variables: object) -> Record:
         if not self.run.credentials:
             raise Unreadable("The source tells these only to a token that administers it.")
-        owner, name = URL(self.run.job.url.removesuffix(".git")).parts[1:]
-        body = {"query": text, "variables": {"owner": owner, "name": name, **variables}}
-        headers = {
-            "Authorization": f"Bearer {self.run.credentials.secret}",
-            "Content-Type": "application/json",
-            "User-Agent": f"Forge/{__version__}",
-        }
-        url, answer = f"{api_base(self.run.job.url).removesuffix('/v3')}/graphql", Record({})
-        sent = json.dumps(body).encode()
-        with (
-            self.asking(),
-            outbound.request("POST", url, headers, sent, seconds=CALL_SECONDS) as got,
-        ):
-            if got.status != 200:
-                kind = Trouble if got.status >= 500 or got.status == 429 else Failure
-                raise kind(Cause.UNREACHABLE, f"The source's GraphQL answers {got.status}.")
-            with suppress(ValueError, RecursionError):
-                answer = Record.of(json.loads(got.read(MAX_PAGE_BYTES)))
-        found, errors = answer.child("data").child("repository"), answer.children("errors")
-        if errors or not found:
-            said = errors[0].line("message")[:200] if errors else "nothing of use"
-            raise Unreadable(f"The source's GraphQL says: {said}")
-        return found
+        with self.asking():
+            return ask_repository(self.intake, fields, declared, **variables)
 
     @contextmanager
     def asking(self) -> Iterator[None]:
@@ -115,4 +89,4 @@ class Reader:
             may_pass = isinstance(failure, Trouble) and failure.cause != Cause.SOURCE
             if may_pass and self.run.job.failures < MAX_RETRIES:
                 raise
-            raise Unreadable(str(failure)) from None
+            raise Unreadable(str(failure)) from failure

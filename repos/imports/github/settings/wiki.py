@@ -20,8 +20,6 @@ def import_wiki(run: Run) -> Iterator[None]:
     try:
         if theirs := source.about.flag("has_wiki") and _has_pages(source, url):
             job = _begin(run, url)
-            if job.state == State.DONE and baselines_of(run, KIND).exists():
-                left = f"Later changes come only by catching up {job.repository} itself."
     except REFUSALS as refusal:
         left = why(refusal)
     with run.checkpoint():
@@ -54,13 +52,15 @@ def _has_pages(source: Reader, url: str) -> bool:
 
 
 def _begin(run: Run, url: str) -> Import:
-    from repos.imports.actions import retry_import, start_import  # They import every step.
+    from repos.imports.actions import catch_up, retry_import, start_import  # They need every step.
 
     repository, given = run.repository, run.credentials
     beside = Import.objects.filter(repository__owner=repository.owner_id, url=url)
     if job := beside.filter(repository__deleted_at=None).first():
         if job.state == State.FAILED:
             return retry_import(run.caller, job, username=given.username, token=given.token)
+        if job.state == State.DONE and run.job.is_catching_up:
+            return catch_up(run.caller, job, username=given.username, token=given.token)
         return job
     if baselines_of(run, KIND).exists():
         raise Left("Its repository was deleted or transferred here.")
