@@ -35,7 +35,8 @@ SOURCES = (RefsMoved,)
 
 def payloads_for(context: EventContext) -> Iterator[Named]:
     event = context.event
-    if isinstance(event, RefsMoved) and event.via != Via.FORK:  # A fork starts no builds.
+    # A history that is copied here starts no builds.
+    if isinstance(event, RefsMoved) and event.via not in (Via.FORK, Via.IMPORT):
         builder = RefPayloads(event, context.repository, context.actor, context.envelope())
         yield from builder.build(with_commits=context.with_commits)
 

@@ -59,8 +59,12 @@ def twin_folders(entries: Iterable[Entry]) -> dict[bytes, Folder]:
     return {name: tuple(ids) for name, ids in found.items()}
 
 
+def _place(entry: Entry) -> bytes:
+    return entry.name + b"/" * entry.is_folder
+
+
 def encode(entries: Iterable[Entry]) -> bytes:
-    ordered = sorted(entries, key=lambda entry: entry.name + b"/" * entry.is_folder)
+    ordered = sorted(entries, key=_place)
     return b"".join(b"%o %s\0%s" % (e.mode, e.name, bytes.fromhex(e.id)) for e in ordered)
 
 
@@ -87,7 +91,7 @@ def tidied(reader: Reader, tree_ids: Sequence[str], store: Callable[[bytes], str
                 e.name: replace(e, id=below[e.name][index]) if e.is_folder else e
                 for e in stored.get(side, ())
             }
-            ordered = sorted(entries.values(), key=lambda e: e.name + b"/" * e.is_folder)
+            ordered = sorted(entries.values(), key=_place)
             is_tidy = len(side) == 1 and ordered == stored[side]
             results.append(side[0] if is_tidy else store(encode(ordered)) if side else "")
         return results

@@ -3,11 +3,12 @@
 import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 
 from repos.git import layout
 from repos.git.names import BRANCHES, TAGS, ZERO_ID
 from repos.imports import report
+from repos.imports.announcing import announce_later
 from repos.imports.models import Baseline
 from repos.imports.packs import Unfit, arriving, follow_head, head_of
 from repos.imports.source import Source, open_source
@@ -57,6 +58,10 @@ class _Following:
         self.stored = {
             each["name"]: each["id"] for each in self._rows.values_list("digests", flat=True)
         }
+        # What a pull mirror has brought meanwhile was not changed here.
+        last = run.repository.ref_log.values("name").annotate(last=Max("pk")).values("last")
+        mirrored = run.repository.ref_log.filter(via=Via.MIRROR, pk__in=last)
+        self.mirrored = dict(mirrored.values_list("name", "new_sha"))
         # An import from before there were baselines has only its entries in the ref log.
         logged = run.repository.ref_log.filter(via=Via.IMPORT).order_by("pk")
         self.before = self.stored.copy() or dict(logged.values_list("name", "new_sha"))
@@ -68,7 +73,7 @@ class _Following:
             old, new = ours.get(name, ZERO_ID), theirs.get(name, ZERO_ID)
             if old == new:
                 continue
-            if old == self.before.get(name, ZERO_ID):
+            if old in (self.before.get(name, ZERO_ID), self.mirrored.get(name)):
                 updates.append(Update(name, old, new))
             elif old == ZERO_ID:
                 self.left[name] = "It was deleted here."
@@ -93,6 +98,7 @@ class _Following:
             with run.checkpoint() as repository:
                 repository.size_bytes = size
                 repository.save(update_fields=["size_bytes"])
+                announce_later(run.job, repository)
                 self._follow_head({c.name for c in arrival.changes if not c.deletes})
                 self._leave(verdicts := arrival.writer.try_to_move(arrival.changes))
                 self._remember({c.name: c.new for c in arrival.changes if verdicts[c.name].ok})
@@ -147,7 +153,7 @@ class _Following:
             return
         is_untouched = repository.is_importing or self.stored.get(HEAD) == ours
         if head != ours and is_untouched:
-            follow_head(repository, head)
+            follow_head(self.run.caller, repository, head)
         if head == repository.default_branch:
             self._remember({HEAD: head})
 

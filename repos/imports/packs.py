@@ -13,7 +13,9 @@ from django.conf import settings
 from django.db import transaction
 
 from forge import outbound
+from forge.accounts.callers import Caller
 from forge.db.connections import release_connection
+from forge.outbox.events import publish
 from forge.storage.failures import is_lack_of_room
 from forge.storage.room import require_room
 from forge.storage.sizes import format_size
@@ -29,6 +31,7 @@ from repos.refs.models import Via
 from repos.refs.queries import likely_bases
 from repos.refs.updates import Update, Verdicts
 from repos.refs.writing import RefWriter, writing_refs
+from repos.repositories.events import RepositoryEdited
 from repos.repositories.models import Repository
 from repos.transport.incoming import PurgedObject, check_objects, within_limits
 
@@ -107,7 +110,10 @@ def head_of(source: Source, usual: str) -> str | None:
     return usual if usual in branches else next(iter(branches), None)
 
 
-def follow_head(locked: Repository, branch: str) -> None:
+def follow_head(caller: Caller, locked: Repository, branch: str) -> None:
+    if not locked.is_importing:
+        actor = caller.require()
+        publish(RepositoryEdited(locked.pk, actor.pk, "default_branch", locked.default_branch))
     locked.default_branch = branch
     # This version has no row in the log, which makes `sync_files` write everything afresh.
     locked.ref_version += 1

@@ -22,8 +22,8 @@ def _any_issue() -> QuerySet[Issue, int]:
 
 
 def _may_name_issues(event: RefsMoved) -> bool:
-    # The numbers in a mirror's commits are those of its source's issues.
-    is_news = event.via not in (Via.FORK, Via.QUEUE, Via.MIRROR)
+    # The numbers in an import's or a mirror's commits are those of its source's issues.
+    is_news = event.via not in (Via.FORK, Via.QUEUE, Via.IMPORT, Via.MIRROR)
     return is_news and bool(event.branch_moves and _any_issue())
 
 

@@ -9,6 +9,7 @@ from django.utils import timezone
 from forge.accounts import audit
 from forge.accounts.callers import Caller
 from forge.errors import Conflict, Forbidden, Invalid
+from forge.outbox.events import publish
 from repos.imports.addresses import clean_url
 from repos.imports.credentials import Credentials
 from repos.mirrors.consumers import queue_sync
@@ -24,6 +25,7 @@ from repos.mirrors.syncing import show_failures
 from repos.refs.protection.queries import rules_in_force
 from repos.repositories.access import controls, lock_for, require_unarchived
 from repos.repositories.actions import save_changed
+from repos.repositories.events import RepositoryEdited
 from repos.repositories.models import Repository, Role
 
 MAX_MIRRORS = 5
@@ -49,13 +51,14 @@ def add_mirror(
         _require_new(repository, url)
         if direction == Direction.PULL:
             _require_may_pull(caller, repository)
-            repository.mirror_url = url
-            save_changed(repository)
+            _set_source(caller, repository, url)
         mirror = repository.mirrors.create(
             direction=direction,
             url=url,
             encrypted_credentials=credentials.encrypted,
             creator=actor,
+            owner_key=repository.owner_id,
+            was_private=repository.is_private,
             interval_minutes=_clean_interval(interval_minutes),
         )
         _record("add_mirror", caller, mirror)
@@ -84,7 +87,11 @@ def change_mirror(
         _record("change_mirror", caller, mirror, interval_minutes=interval_minutes)
     if token is not None:
         mirror.encrypted_credentials = Credentials.clean(username, token).encrypted
-        mirror.save(update_fields=["encrypted_credentials"])
+        repository = mirror.repository
+        if mirror.is_pull and mirror.owner_key != repository.owner_id:
+            _require_may_pass_rules(caller, repository, "token")
+        mirror.owner_key, mirror.was_private = repository.owner_id, repository.is_private
+        mirror.save(update_fields=["encrypted_credentials", "owner_key", "was_private"])
         _record("change_mirror", caller, mirror, credentials="replaced" if token else "erased")
         queue_sync(mirror)
     return mirror
@@ -117,14 +124,19 @@ def remove_mirror(caller: Caller, mirror: Mirror) -> None:
     _record("remove_mirror", caller, mirror)
     mirror.delete()
     if mirror.is_pull:
-        mirror.repository.mirror_url = ""
-        save_changed(mirror.repository)
+        _set_source(caller, mirror.repository, "")
     show_failures(mirror.repository)
 
 
 def _lock(caller: Caller, mirror: Mirror) -> Mirror:
     """The repository's lock covers its mirrors."""
     return mirror_in(lock_for(caller, mirror.repository, Role.ADMIN), mirror.pk)
+
+
+def _set_source(caller: Caller, locked: Repository, url: str) -> None:
+    before, locked.mirror_url = locked.mirror_url, url
+    save_changed(locked)
+    publish(RepositoryEdited(locked.pk, caller.require().pk, "mirror_url", before))
 
 
 def _require_new(repository: Repository, url: str) -> None:
@@ -141,16 +153,20 @@ def _require_new(repository: Repository, url: str) -> None:
 
 
 def _require_may_pull(caller: Caller, repository: Repository) -> None:
-    """What a mirror brings passes no rule, so it is for those who could lift the rules."""
     require_unarchived(repository)
     if repository.mirror_url:
         raise Invalid("direction", f"It already pulls from {repository.mirror_url}.")
     if caller.was_refused("workflow"):
         raise Forbidden("A pull mirror can change workflows, and so needs the `workflow` scope.")
+    _require_may_pass_rules(caller, repository, "direction")
+
+
+def _require_may_pass_rules(caller: Caller, repository: Repository, field: str) -> None:
+    """What a mirror brings passes no rule, so it is for those who could lift the rules."""
     is_ruled = any(rule.organization_id for rule in rules_in_force(repository))
     if is_ruled and not controls(caller, repository.owner):
         message = f"Rulesets of {repository.owner} cover it, so only an owner can make it a mirror."
-        raise Invalid("direction", message)
+        raise Invalid(field, message)
 
 
 def _clean_interval(minutes: int) -> int:

@@ -14,7 +14,7 @@ class MirrorAdmin(ReadOnlyAdmin[Mirror]):
     list_filter = ["direction", "has_told"]
     list_select_related = ["repository__owner"]
     search_fields = ["url", "repository", "creator"]
-    exclude = ["encrypted_credentials", "written"]
+    exclude = ["encrypted_credentials", "written", "unsent", "owner_key", "was_private"]
     actions = ["remove"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Mirror]:

@@ -21,6 +21,7 @@ from repos.repositories.models import Repository
 
 OWED = Q(asked__gt=F("answered"))
 BEHIND = Q(direction=Direction.PUSH, ref_version__lt=F("repository__ref_version"))
+UNSENT = ~Q(unsent=[])
 
 
 @prepared
@@ -38,6 +39,9 @@ def pull_from_source(delivery: Delivery) -> None:
     """A purge waits for this line, and so finds nobody writing to the repository's files."""
     for mirror in _of_line(delivery).filter(OWED, direction=Direction.PULL):
         sync(mirror, pull)
+        if _push_mirrors(mirror.repository_id):  # The LFS objects have come after the refs.
+            with transaction.atomic():
+                lines.enqueue(push_to_targets, aggregate_of(mirror.repository_id), [None])
 
 
 @consumer(
@@ -45,7 +49,7 @@ def pull_from_source(delivery: Delivery) -> None:
 )
 def push_to_targets(delivery: Delivery) -> None:
     """It sends the refs as they now stand, so the deliveries behind this one find nothing to do."""
-    for mirror in _of_line(delivery).filter(OWED | BEHIND, direction=Direction.PUSH):
+    for mirror in _of_line(delivery).filter(OWED | BEHIND | UNSENT, direction=Direction.PUSH):
         sync(mirror, push)
 
 
@@ -60,7 +64,7 @@ def queue_sync(mirror: Mirror) -> None:
 
 @routine(every=timedelta(seconds=5))
 def queue_due_mirrors() -> Iterator[None]:
-    """An import that catches up moves refs without an event, so this also looks for those."""
+    """An import that catches up publishes its moves only at its end, so this looks for those."""
     is_due = Q(next_at__lte=timezone.now()) | (BEHIND & ~OWED)
     due = active_mirrors().filter(is_due).only("repository", "direction", "url")
     for mirror in list(due):
@@ -72,7 +76,6 @@ def queue_due_mirrors() -> Iterator[None]:
 
 
 def _of_line(delivery: Delivery) -> QuerySet[Mirror]:
+    """Also those that are not active, whose syncs `sync` puts off."""
     repository_id = int(delivery.line_id.rpartition(":")[2])
-    return (
-        active_mirrors(even_paused=True).filter(repository=repository_id).order_by("failures", "pk")
-    )
+    return Mirror.objects.filter(repository=repository_id).order_by("failures", "pk")

@@ -1,16 +1,15 @@
+from typing import Any
+
 from django import forms
 
 from forge.http.edit_forms import EditForm
-from forge.http.forms import Form
-from repos.imports.addresses import without_credentials
+from repos.imports.forms import PLAIN, SourceForm
 from repos.mirrors.models import (
     MAX_INTERVAL_MINUTES,
     MIN_INTERVAL_MINUTES,
     USUAL_INTERVAL_MINUTES,
     Direction,
 )
-
-PLAIN = {"autocapitalize": "off", "autocomplete": "off"}
 
 
 def _interval(initial: int | None = None) -> forms.IntegerField:
@@ -23,20 +22,11 @@ def _interval(initial: int | None = None) -> forms.IntegerField:
     )
 
 
-class CredentialsForm(Form):
-    token = forms.CharField(
-        label="Token or password",
-        required=False,
-        # Or a browser would fill in this site's own password, and send it to the other host.
-        widget=forms.PasswordInput({"autocomplete": "new-password"}),
-        help_text="It is kept encrypted, and never shown again.",
-    )
-    username = forms.CharField(
-        label="User name at the other host",
-        required=False,
-        widget=forms.TextInput(PLAIN),
-        help_text="Most hosts need none with a token.",
-    )
+class CredentialsForm(SourceForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["token"].help_text = "It is kept encrypted, and never shown again."
+        self.fields["username"].label = "User name at the other host"
 
 
 class MirrorForm(CredentialsForm):
@@ -54,15 +44,6 @@ class MirrorForm(CredentialsForm):
     )
     interval_minutes = _interval(initial=USUAL_INTERVAL_MINUTES)
     field_order = ["direction", "url"]
-
-    def forget_credentials(self) -> None:
-        """Call this on a form that was refused, as it is about to be shown again."""
-        data = dict(self.data.items())
-        typed = data.get("url", "")
-        data["url"] = without_credentials(typed)
-        if data.get("token") or ("://" in typed and typed.count("@") > data["url"].count("@")):
-            self.add_error("token", "Give the credentials again, as no page ever shows them.")
-        self.data = data
 
 
 class ScheduleForm(EditForm):

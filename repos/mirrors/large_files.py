@@ -19,8 +19,11 @@ from repos.mirrors.syncing import Sync
 
 
 def upload(run: Sync, target: Source, pointers: Iterable[Pointer]) -> None:
-    held = objects_for(run.repository, wanted := {each for each in pointers if each.size})
-    for pointer in sorted(wanted - held.keys()):
+    """Those that are not here are remembered, as no later push would name them again."""
+    mirror = run.job
+    wanted = {each for each in pointers if each.size} | {Pointer(*each) for each in mirror.unsent}
+    held = objects_for(run.repository, wanted)
+    for pointer in (unsent := sorted(wanted - held.keys())):
         run.note(f"The LFS object {pointer.oid} is left out, as it is not here either.")
     ordered = sorted(held)
     try:
@@ -34,6 +37,10 @@ def upload(run: Sync, target: Source, pointers: Iterable[Pointer]) -> None:
                 _upload(run, held[pointer], offers[pointer.oid])
     except Lacking as reason:
         raise Failure(Cause.SOURCE, f"The target takes no LFS objects: {reason}.") from None
+    if wanted:
+        with run.recording():
+            mirror.unsent = unsent
+            mirror.save(update_fields=["unsent"])
 
 
 def _upload(run: Sync, stored: LfsObject, offer: dict[str, Any]) -> None:

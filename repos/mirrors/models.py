@@ -23,6 +23,9 @@ class Mirror(models.Model):
     url = models.CharField("URL", max_length=MAX_URL_LENGTH, help_text="It holds no credentials.")
     encrypted_credentials = models.BinaryField(default=b"")
     creator = models.ForeignKey(User, models.PROTECT, related_name="+")
+    # The repository as it was when the credentials were given, which was leave to sync it so.
+    owner_key = models.BigIntegerField(default=0)
+    was_private = models.BooleanField(default=False)
     interval_minutes = models.IntegerField(default=USUAL_INTERVAL_MINUTES)
 
     # A sync is owed while more have been asked for than were answered, so a crash loses none.
@@ -34,6 +37,7 @@ class Mirror(models.Model):
     written = models.JSONField(default=dict, help_text="Where both sides last agreed.")
     kept = models.JSONField(default=dict, help_text="Changed in the copy, and so left alone.")
     to_overwrite = models.JSONField(default=dict, help_text="Those that someone has given up.")
+    unsent = models.JSONField(default=list, help_text="LFS pointers whose objects were not here.")
 
     synced_at = models.DateTimeField("last success", null=True)
     failures = models.IntegerField(default=0, help_text="Since the last success.")

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from forge.outbox.events import publish
 from repos.git.names import BRANCHES, ZERO_ID, name_problem
 from repos.imports import large_files
 from repos.imports.packs import arriving, follow_head, head_of
@@ -13,7 +12,6 @@ from repos.refs.models import Via
 from repos.refs.queries import current_ids
 from repos.refs.rules import judge
 from repos.refs.updates import Update, Verdicts
-from repos.repositories.events import RepositoryEdited
 from repos.repositories.models import Repository
 
 
@@ -65,8 +63,7 @@ def _follow_head(run: Sync, locked: Repository, source: Source, moves: Sequence[
     if (head := head_of(source, before)) is None or head == before:
         return
     if any(u.name == BRANCHES + head for u in moves) or current_ids(locked, [BRANCHES + head]):
-        follow_head(locked, head)
-        publish(RepositoryEdited(locked.pk, run.job.creator_id, "default_branch", before))
+        follow_head(run.caller, locked, head)
 
 
 def _bring_large_files(run: Sync, source: Source) -> None:

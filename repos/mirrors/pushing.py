@@ -57,6 +57,8 @@ def _push(run: Sync) -> None:
             upload(run, target, pointers_reached(git, tips, beyond=shared))
             refused = _send(run, target, updates, tips, shared)
         theirs |= {update.name: update.new for update in updates if update.name not in refused}
+    else:
+        upload(run, target, ())
     with run.recording():
         run.settle(ours, theirs)
     # What only the target has holds nothing up, and so is listed but is no failure.

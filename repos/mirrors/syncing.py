@@ -20,9 +20,10 @@ from forge.storage.failures import as_no_room
 from repos.git.names import QUEUE_BRANCHES, ZERO_ID
 from repos.imports.credentials import Credentials
 from repos.imports.history import FOLDERS
+from repos.imports.models import Cause
 from repos.imports.packs import transferring
 from repos.imports.runner import as_failure
-from repos.imports.steps import MAX_NOTES, MAX_TEXT_LENGTH, Superseded, Trouble, Wait
+from repos.imports.steps import MAX_NOTES, MAX_TEXT_LENGTH, Failure, Superseded, Trouble, Wait
 from repos.mirrors.models import Direction, Mirror
 from repos.repositories.access import role_holders
 from repos.repositories.models import Repository, Role, lock_repository
@@ -31,6 +32,10 @@ log = structlog.get_logger(__name__)
 
 RETRY_AFTER_SECONDS = (10, 60, 300, 900, 3600)
 TROUBLES_TO_TELL = 3
+STOPPED = (
+    "The repository has been {}, so this mirror has stopped. "
+    "If it should go on, replace its credentials, with none if it needs none."
+)
 
 
 def is_mirrored(name: str) -> bool:
@@ -38,10 +43,9 @@ def is_mirrored(name: str) -> bool:
     return name.startswith(FOLDERS) and not name.startswith(QUEUE_BRANCHES)
 
 
-def active_mirrors(*, even_paused: bool = False) -> QuerySet[Mirror]:
+def active_mirrors() -> QuerySet[Mirror]:
     mirrors = Mirror.objects.filter(repository__deleted_at=None)
-    paused = {"direction": Direction.PULL, "repository__archived_at__isnull": False}
-    return mirrors if even_paused else mirrors.exclude(**paused)
+    return mirrors.exclude(direction=Direction.PULL, repository__archived_at__isnull=False)
 
 
 class Sync:
@@ -91,10 +95,18 @@ class Sync:
         mirror.save(update_fields=["written", "kept"])
 
     def require_wanted(self) -> None:
-        is_wanted = active_mirrors().filter(pk=self.job.pk).exists()
+        """A mirror that was given for one owner, or for public code, is not given for any other."""
+        mirror = self.job
+        active = active_mirrors().filter(pk=mirror.pk)
+        now = active.values_list("repository__owner", "repository__is_private").first()
         release_connection()
-        if not is_wanted:
+        if now is None:
             raise Superseded
+        owner_id, is_private = now
+        if owner_id != mirror.owner_key:
+            raise Failure(Cause.ACCESS, STOPPED.format("transferred"))
+        if is_private and not (mirror.was_private or mirror.is_pull):
+            raise Failure(Cause.ACCESS, STOPPED.format("made private"))
 
     @contextmanager
     def recording(self) -> Iterator[Repository]:
@@ -113,8 +125,8 @@ class Sync:
 def sync(mirror: Mirror, work: Callable[[Sync], None]) -> None:
     run = Sync(mirror)
     try:
-        run.require_wanted()
         try:
+            run.require_wanted()
             run.credentials = Credentials.decrypted(mirror.encrypted_credentials)
             with transferring(run.require_wanted):
                 work(run)

@@ -83,7 +83,7 @@ def move_refs(
         ),
         batch_size=1000,
     )
-    if is_news and via is not Via.IMPORT:  # An old history starts no builds and closes no issues.
+    if is_news and via is not Via.IMPORT:  # Catching up publishes its moves when it ends.
         moves = [Move(name=c.name, old=c.old, new=c.new, forced=c.forced) for c in changes]
         publish(
             RefsMoved(

@@ -1,36 +1,24 @@
 import pytest
+from django.db import transaction
 from django.utils import timezone
 
+from forge.accounts.actions import create_organization
 from forge.accounts.models import AuditEntry
+from forge.outbox.models import Delivery
 from repos.git.pointers import parse_pointer
 from repos.lfs.actions import store_object
+from repos.lifecycle.deletion import delete_repository, restore_repository
+from repos.mirrors.actions import add_mirror
 from repos.mirrors.models import Mirror
+from repos.repositories.models import Repository
 from tests.support.clones import refs_at
 from tests.support.git_host import GitHost, pointer_to
 from tests.support.mail import MailServer
 from tests.support.pages import words
 from tests.support.programs import wait_until
+from tests.support.receiver import Receiver, add_hook
 
 SECRET = "a-secret-that-nobody-may-see"
-
-
-@pytest.fixture(autouse=True)
-def no_mirror_outlives_its_host():
-    yield
-    Mirror.objects.all().delete()
-
-
-@pytest.fixture
-def source(owner):
-    clone = owner.init("unused", branch="stable")
-    clone.commit({"README.md": "# Far away\n"})
-    return clone
-
-
-@pytest.fixture
-def host(source):
-    yield (host := GitHost(source.path))
-    host.stop()
 
 
 def add(person, repository, direction, url, **fields):
@@ -180,6 +168,82 @@ def test_a_push_mirror_follows_each_push_and_spares_work_at_the_target(work, own
     owner.pages.submit(f"{page}/sync", ticked, form_at=page)
     assert settled(owner, mirror)["status"] == "synced"
     assert refs_at(owner.url(target)) == ours() | {"refs/heads/theirs": there.head}
+
+
+def test_hooks_hear_of_a_repository_that_becomes_a_mirror_and_stops(server, owner, host):
+    copy, receiver = owner.create("copy"), Receiver()
+    add_hook(owner, f"repos/{copy}", receiver.url, ["repository"])
+
+    owner.api.delete(add(owner, copy, "pull", host.url)["url"]).raise_for_status()
+
+    assert [each["changes"] for each in receiver.wait_for("repository", 3, seconds=20)] == [
+        {"mirror_url": {"from": None}},
+        {"default_branch": {"from": "main"}},
+        {"mirror_url": {"from": host.url}},
+    ]
+    receiver.stop()
+
+
+def test_code_that_has_become_private_is_not_sent_on_unasked(work, owner, repository):
+    api, target = f"/repos/{repository}", owner.create("target")
+    owner.api.patch(api, json={"private": False}).raise_for_status()
+    mirror, public = add(owner, repository, "push", owner.url(target)), work.head
+    owner.api.patch(api, json={"private": True}).raise_for_status()
+
+    work.push_commit({"plans": "private"})
+
+    stopped = sync(owner, mirror)
+    assert target.refs.get().sha == public
+    assert "made private" in stopped["error_message"]
+    owner.api.patch(mirror["url"], json={"vcs_password": owner.token}).raise_for_status()
+    assert settled(owner, mirror)["status"] == "synced"
+    assert target.refs.get().sha == work.head
+
+
+def test_a_new_owner_does_not_get_the_use_of_the_token(server, owner, host):
+    copy, login = owner.create("copy"), f"{owner.login}-org"
+    mirror = add(owner, copy, "pull", host.url, vcs_password=SECRET)
+    create_organization(login, owner=owner.user)
+    owner.api.post(f"/repos/{copy}/transfer", json={"new_owner": login}).raise_for_status()
+    mirror["url"] = mirror["url"].replace(owner.login, login)
+    host.calls.clear()
+
+    stopped = sync(owner, mirror)
+
+    assert host.calls == []
+    assert "transferred" in stopped["error_message"]
+    owner.api.patch(mirror["url"], json={"vcs_password": ""}).raise_for_status()
+    assert settled(owner, mirror)["status"] == "synced"
+
+
+def test_a_sync_that_a_deletion_overtook_is_made_after_the_restore(server, owner, source, host):
+    copy = owner.create("copy")
+    with transaction.atomic():
+        add_mirror(owner.caller, copy, direction="pull", url=host.url)
+        delete_repository(owner.caller, copy)
+    line = Delivery.objects.filter(line=f"mirror-pull repository:{copy.pk}", state="pending")
+    wait_until(lambda: not line.exists(), "the delivery")
+
+    restore_repository(owner.caller, Repository.objects.get(pk=copy.pk))
+
+    wait_until(copy.refs.filter(sha=source.head).exists, "the sync", 20)
+
+
+def test_an_lfs_object_that_comes_after_its_commit_is_still_sent(server, owner, source, host):
+    source.commit({"large": pointer_to(b"late")})
+    copy, target = owner.create("copy"), owner.create("target")
+    pulled = add(owner, copy, "pull", host.url)
+    pushed = add(owner, copy, "push", owner.url(target))
+    assert "not here either" in pushed["notes"][0]
+    # The target gets the commit, as a host does that takes a pointer without its object.
+    owner.api.delete(add(owner, target, "pull", host.url)["url"]).raise_for_status()
+
+    host.add_large_file(b"late")
+    sync(owner, pulled)
+
+    stored = wait_until(target.lfs_objects.first, "the object", 20)
+    assert stored.path.read_bytes() == b"late"
+    assert settled(owner, pushed, lambda now: not now["notes"])["status"] == "synced"
 
 
 def test_a_failing_mirror_tells_its_owner_once(serve, owner, host):
