@@ -165,6 +165,8 @@ def _record(run: Sync, failure: Exception | None) -> None:
             mirror.failures, mirror.error, mirror.has_told = 0, "", False
         else:
             mirror.failures, mirror.error = mirror.failures + 1, run.storable(str(failure))
+            if not mirror.is_pull:  # An import's words are for a host that is read from.
+                mirror.error = mirror.error.replace("he source", "he target")
             if isinstance(failure, Wait):
                 mirror.next_at = failure.until
             elif isinstance(failure, Trouble):

@@ -10,13 +10,14 @@ from repos.lfs.actions import store_object
 from repos.lifecycle.deletion import delete_repository, restore_repository
 from repos.mirrors.actions import add_mirror
 from repos.mirrors.models import Mirror
-from repos.repositories.models import Repository
+from repos.repositories.models import Repository, Role
 from tests.support.clones import refs_at
 from tests.support.git_host import GitHost, pointer_to
 from tests.support.mail import MailServer
 from tests.support.pages import words
 from tests.support.programs import wait_until
 from tests.support.receiver import Receiver, add_hook
+from tests.support.server import forge
 
 SECRET = "a-secret-that-nobody-may-see"
 
@@ -200,7 +201,7 @@ def test_code_that_has_become_private_is_not_sent_on_unasked(work, owner, reposi
     assert target.refs.get().sha == work.head
 
 
-def test_a_new_owner_does_not_get_the_use_of_the_token(server, owner, host):
+def test_a_new_owner_does_not_get_the_use_of_the_token(server, owner, stranger, host):
     copy, login = owner.create("copy"), f"{owner.login}-org"
     mirror = add(owner, copy, "pull", host.url, vcs_password=SECRET)
     create_organization(login, owner=owner.user)
@@ -212,6 +213,12 @@ def test_a_new_owner_does_not_get_the_use_of_the_token(server, owner, host):
 
     assert host.calls == []
     assert "transferred" in stopped["error_message"]
+    everything = {"include": ["~ALL"], "exclude": []}
+    ruleset = {"name": "All", "enforcement": "active", "rules": [{"type": "deletion"}]}
+    ruleset["conditions"] = {"ref_name": everything, "repository_name": everything}
+    owner.api.post(f"/orgs/{login}/rulesets", json=ruleset).raise_for_status()
+    copy.collaborators.create(user=stranger.user, role=Role.ADMIN)
+    assert "only an owner" in stranger.api.patch(mirror["url"], json={"vcs_password": ""}).text
     owner.api.patch(mirror["url"], json={"vcs_password": ""}).raise_for_status()
     assert settled(owner, mirror)["status"] == "synced"
 
@@ -244,6 +251,32 @@ def test_an_lfs_object_that_comes_after_its_commit_is_still_sent(server, owner, 
     stored = wait_until(target.lfs_objects.first, "the object", 20)
     assert stored.path.read_bytes() == b"late"
     assert settled(owner, pushed, lambda now: not now["notes"])["status"] == "synced"
+
+
+def test_a_purged_secret_does_not_come_back_nor_go_on(server, owner, source, host):
+    clean = source.head
+    source.commit({"key": SECRET})
+    leak, copy, target = source.head, owner.create("copy"), owner.create("target")
+    pulled = add(owner, copy, "pull", host.url)
+    add(owner, copy, "push", owner.url(target))
+    source.git("reset", "--hard", clean)
+    sync(owner, pulled)
+    assert forge("purge", copy, leak).returncode == 0
+    source.git("reset", "--hard", leak)
+
+    assert "was purged here" in sync(owner, pulled)["error_message"]
+
+    assert copy.refs.get().sha == clean
+    wait_until(target.refs.filter(sha=clean).exists, "the target")
+    fork = owner.api.post(f"/repos/{copy}/forks", json={"name": "fork"}).raise_for_status().json()
+    assert fork["mirror_url"] is None
+    assert owner.api.get(f"/repos/{fork['full_name']}/mirrors").json() == []
+
+
+def test_a_target_that_hangs_up_is_called_the_target(work, owner, repository, host):
+    host.upset = lambda call: True
+
+    assert "The target closed" in add(owner, repository, "push", host.url)["error_message"]
 
 
 def test_a_failing_mirror_tells_its_owner_once(serve, owner, host):
