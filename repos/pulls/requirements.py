@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import islice
 
 from django.template.defaultfilters import capfirst, pluralize
 
@@ -11,7 +12,7 @@ from repos.checks.models import State
 from repos.checks.queries import Checks, checks_on
 from repos.git.names import BRANCHES
 from repos.pulls.code_owners.claims import Claims, claims_on
-from repos.pulls.code_owners.people import People, possible_approvers
+from repos.pulls.code_owners.people import People, is_only_author, possible_approvers, stand_ins
 from repos.pulls.models import Method, PullRequest, Review, ReviewState
 from repos.pulls.reviews.queries import threads_of
 from repos.pulls.reviews.verdicts import is_of, verdicts_of
@@ -95,7 +96,7 @@ def awaits_review(pull: PullRequest, evidence: Evidence, rules: list[Ruleset]) -
     """Whether it lacks the approval of a code owner, or of its last push."""
     case = _RuleCheck(pull, evidence, rules)
     return any(
-        (rule.requires_code_owners and case.from_owners)
+        (rule.requires_code_owners and any(case.from_owners(rule)))
         or (rule.requires_last_push_approval and not case.is_last_push_approved)
         for rule in rules
     )
@@ -186,7 +187,7 @@ class _RuleCheck:
         if rule.requires_last_push_approval and not self.is_last_push_approved:
             yield f"an approval of the last push from someone other than {self._pushers[0]}"
         if rule.requires_code_owners:
-            yield from self.from_owners[:MAX_LISTED_PATHS]
+            yield from islice(self.from_owners(rule), MAX_LISTED_PATHS)
 
     @cached_property
     def _dismisses_stale(self) -> bool:
@@ -236,17 +237,33 @@ class _RuleCheck:
         return found or [pull.versions.latest("number").pusher]
 
     @cached_property
-    def from_owners(self) -> list[str]:
-        claims, lacks = self.evidence.claims, []
+    def _people(self) -> People:
+        return People(self.pull, self.evidence.claims.names)
+
+    def from_owners(self, rule: Ruleset) -> Iterator[str]:
+        """A team's maintainer can take places and roles away, so that must ease nothing."""
+        claims = self.evidence.claims
         if claims.problem:
-            return [f"a review from code owners, but {claims.problem}"]
-        people = People(self.pull, claims.names)
+            yield f"a review from code owners, but {claims.problem}"
+            return
+        has_stand_in = cache(
+            lambda: stand_ins(self.pull, rule).filter(pk__in=self._approvers).exists()
+        )
         for owners, path in claims.paths.items():
-            able = [name for name in owners if name in people.user_ids]
-            if able and self._approvers.isdisjoint(people.behind(able)):
-                lacks.append(f"an approval from a code owner of {path}: {' or '.join(able)}")
-            elif not self._approvers:  # Its owners have all left, or it is the author's own.
-                lacks.append(
-                    f"an approval from any writer, as no code owner of {path} can give one"
+            if able := [name for name in owners if name in self._people.user_ids]:
+                if self._approvers.isdisjoint(self._people.behind(able)):
+                    yield f"an approval from a code owner of {path}: {' or '.join(able)}"
+            elif is_only_author(self.pull, owners):
+                if not self._approvers:
+                    yield f"an approval from any writer, as its author alone owns {path}"
+            elif not has_stand_in():
+                repository = self.pull.repository
+                who = (
+                    f"an owner of {repository.owner}"
+                    if rule.organization_id
+                    else f"an admin of {repository}"
                 )
-        return lacks
+                yield (
+                    f"an approval from {who}, as no code owner of {path} can give one: "
+                    f"{' or '.join(owners)} names no writer other than the author"
+                )

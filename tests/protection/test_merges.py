@@ -3,7 +3,7 @@ import httpx
 from forge.accounts.models import AuditEntry, User
 from forge.accounts.organizations.actions import found_organization
 from forge.accounts.organizations.members import add_member
-from forge.accounts.organizations.teams import add_to_team, create_team
+from forge.accounts.organizations.teams import add_to_team, create_team, set_maintainer
 from repos.pulls.code_owners.claims import claims_of
 from repos.pulls.code_owners.syntax import parse
 from repos.repositories.actions import create_repository
@@ -134,9 +134,55 @@ def test_the_code_owners_of_the_base_are_asked_and_must_approve(server, owner, t
     work.push_commit({"b.txt": "b\n"})
     assert "a code owner of core/loose.py" in blocked(owner, moved)
     own = open_pull(writer, repository, work, "own", {"b.md": "b\n"})
-    assert "any writer, as no code owner of b.md" in blocked(owner, own)
+    assert "any writer, as its author alone owns b.md" in blocked(owner, own)
     review(teammate, pull)
     assert merge(owner, pull).status_code == 200
+
+
+def test_a_maintainer_cannot_ease_a_review_by_taking_its_code_owners_away(
+    server, owner, teammate, stranger, person
+):
+    maintainer, expert, writer = teammate, stranger, person("writer")
+    organization = found_organization(owner.caller, unique("acme"), owner=owner.user)
+    repository = create_repository(owner.caller, organization, "app", is_private=True)
+    team = create_team(owner.caller, organization, name="core")
+    for each in (maintainer, expert):
+        add_member(owner.caller, organization, each.user, teams=[team])
+    set_maintainer(owner.caller, team, maintainer.user, is_maintainer=True)
+    set_team_role(owner.caller, repository, team, Role.WRITE)
+    set_collaborator(owner.caller, repository, writer.user, Role.WRITE)
+    owners = (
+        f"a @{organization}/core\nb @{maintainer.login} @{expert.login}"
+    )
+    work = owner.init(repository)
+    work.push_commit({"CODEOWNERS": f"{owners}\nc @{organization}/typo\nd @{maintainer.login}\n"})
+    protect(owner, repository, requires_code_owners=True)
+    pull = open_pull(maintainer, repository, work, "topic", dict.fromkeys("abcd", "1"))
+    review(writer, pull)
+
+    assert maintainer.api.delete(f"/teams/{team.pk}/members/{expert.login}").status_code == 204
+
+    reasons = blocked(writer, pull)
+    for path in "abc":
+        assert f"from an admin of {repository}, as no code owner of {path} can give" in reasons
+    assert reasons.count("requires") == 3
+    assert f"@{organization}/core names no writer other than the author" in words(
+        writer.pages.get(pull.get_absolute_url()).text
+    )
+    set_collaborator(owner.caller, repository, writer.user, Role.ADMIN)
+    asked = {"require_code_owner_review": True}
+    everywhere = {"include": ["~ALL"], "exclude": []}
+    ruleset = {
+        "name": "owners",
+        "enforcement": "active",
+        "conditions": {"ref_name": everywhere, "repository_name": everywhere},
+        "rules": [{"type": "pull_request", "parameters": asked}],
+    }
+    owner.api.post(f"/orgs/{organization}/rulesets", json=ruleset).raise_for_status()
+    reasons = blocked(writer, pull)
+    assert reasons.count(f"from an owner of {organization},") == reasons.count("requires") == 3
+    review(owner, pull)
+    assert merge(writer, pull).status_code == 200
 
 
 def test_a_status_from_ci_lets_a_waiting_merge_go(owner, repository, work, receiver):

@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterable
 from allauth.account.models import EmailAddress
 from django.db.models import Q, QuerySet
 
-from forge.accounts.models import TeamMember, User
+from forge.accounts.models import Membership, TeamMember, User
 from forge.accounts.names import current_logins
 from repos.pulls.models import PullRequest
+from repos.refs.models import Ruleset
 from repos.repositories.access import role_holders
 from repos.repositories.models import Role
 
@@ -18,6 +19,24 @@ def possible_approvers(pull: PullRequest) -> QuerySet[User]:
     writers = role_holders(pull.repository, Role.WRITE).values("pk")
     active = User.objects.filter(is_active=True).exclude(pk=pull.issue.author_id)
     return active.filter(Q(is_admin=True) | Q(pk__in=writers))
+
+
+def stand_ins(pull: PullRequest, rule: Ruleset) -> QuerySet[User]:
+    """Those who approve for code owners who cannot. They could change the rule in any case."""
+    if rule.organization_id:
+        in_charge = Membership.objects.filter(organization=rule.organization_id, is_owner=True)
+        return User.objects.filter(Q(is_admin=True) | Q(pk__in=in_charge.values("user")))
+    admins = role_holders(pull.repository, Role.ADMIN).values("pk")
+    return User.objects.filter(Q(is_admin=True) | Q(pk__in=admins))
+
+
+def is_only_author(pull: PullRequest, names: Collection[str]) -> bool:
+    """Whether each is the author's own name or address. A team is not, whoever is in it."""
+    author = pull.issue.author
+    logins = current_logins(name[1:] for name in names if name[0] == "@" and "/" not in name)
+    own = {f"@{name}" for name, login in logins.items() if login == author.login.lower()}
+    addresses = EmailAddress.objects.filter(verified=True, user=author)
+    return own.union(addresses.values_list("email", flat=True)).issuperset(names)
 
 
 class People:
