@@ -7,6 +7,7 @@ class LfsConfig(AppConfig):
 
     def ready(self) -> None:
         from repos.lfs.completeness import check_push
+        from repos.lfs.locks import refuse_locked_files
         from repos.transport.push import PUSH_CHECKS
 
-        PUSH_CHECKS.append(check_push)
+        PUSH_CHECKS.extend([refuse_locked_files, check_push])

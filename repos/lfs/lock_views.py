@@ -13,10 +13,11 @@ from forge.errors import Invalid, NotFound
 from forge.http.authentication import caller_of
 from forge.http.bodies import Body
 from repos.lfs.batch import JSON, read_json
-from repos.lfs.locks import locks_of, release_lock, take_lock
+from repos.lfs.locks import MAX_LOCKS, locks_of, release_lock, take_lock
 from repos.lfs.models import LfsLock
 from repos.lfs.views import MEDIA_TYPE, lfs_route
 from repos.repositories.models import Role
+from repos.smart_http.download_links import is_by_key
 from repos.smart_http.exchange import repository_of
 from repos.transport.targets import push_target
 
@@ -44,10 +45,19 @@ def locks(request: HttpRequest, owner: str, name: str) -> HttpResponse:
 @lfs_route
 @require_POST
 def verify(request: HttpRequest, owner: str, name: str) -> HttpResponse:
-    """git-lfs asks this before every push, also one that is to make its repository."""
-    repository = push_target(caller := caller_of(request), owner, name)
-    rows = locks_of(repository) if repository else LfsLock.objects.none()
-    page, more = _page(rows, _given(request))
+    """git-lfs asks this before every push, also one that is to make its repository.
+
+    To any answer but a 404 it may print the remote's URL, with the token in it. So a push is told
+    nothing here, and is checked when it arrives. Only a listing has a limit or a cursor, and the
+    URL of an SSH remote holds no secret.
+    """
+    repository, given = push_target(caller := caller_of(request), owner, name), _given(request)
+    if not (given.get("limit") or given.get("cursor") or is_by_key(request)):
+        raise NotFound(
+            "This server checks locks itself, at each push. To list yours and others', "
+            f"run `git lfs locks --verify --limit {MAX_LOCKS}`."
+        )
+    page, more = _page(locks_of(repository) if repository else LfsLock.objects.none(), given)
     ours = [_shown(lock) for lock in page if lock.owner == caller.user]
     theirs = [_shown(lock) for lock in page if lock.owner != caller.user]
     return _answer({"ours": ours, "theirs": theirs, **more})

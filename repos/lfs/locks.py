@@ -2,14 +2,20 @@
 
 import hashlib
 import posixpath
+from collections.abc import Sequence
 
 from django.db import transaction
 from django.db.models import QuerySet
 
 from forge.accounts import audit
 from forge.accounts.callers import Caller
-from forge.errors import Conflict, Forbidden, Invalid, NotFound
+from forge.db.connections import release_connection
+from forge.db.prepared import prepared
+from forge.errors import Conflict, Forbidden, Invalid, NotFound, Refusal
+from repos.git.additions import touched_paths
+from repos.git.quarantine import Quarantine
 from repos.lfs.models import LfsLock
+from repos.refs.updates import Update
 from repos.repositories.access import lock_for, lock_for_writing, role_of
 from repos.repositories.models import Repository, Role
 
@@ -50,6 +56,35 @@ def release_lock(caller: Caller, lock: LfsLock, *, by_force: bool = True) -> Non
         raise NotFound("There is no such lock.")
     if is_anothers:
         audit.record("lfs.break_lock", repository, actor=caller.user, path=lock, owner=lock.owner)
+
+
+def refuse_locked_files(
+    caller: Caller, repository: Repository, quarantine: Quarantine, updates: Sequence[Update]
+) -> None:
+    """A push's new commits may not change a file that someone else has locked."""
+    if not (tips := {update.new for update in updates if not update.deletes}):
+        return
+    holders = {
+        path.encode(): login
+        for path, key, login in _held(repository.pk)
+        if caller.user is None or key != caller.user.pk
+    }
+    release_connection()
+    if not holders:
+        return
+    for path in touched_paths(quarantine.git, tips, with_deleted=True):
+        if path in holders:
+            raise Refusal(
+                f"this push changes {path.decode()}, which {holders[path]} has locked.\n"
+                "Ask them to unlock it. `git lfs locks` lists every lock."
+            )
+
+
+@prepared
+def _held(repository_id: int) -> QuerySet[LfsLock, tuple[str, int, str]]:
+    return LfsLock.objects.filter(repository=repository_id).values_list(
+        "path", "owner", "owner__login"
+    )
 
 
 def _normal(path: str) -> str:

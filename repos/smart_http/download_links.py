@@ -64,6 +64,10 @@ def is_link(request: HttpRequest) -> bool:
     return PARAMETER in request.GET
 
 
+def is_by_key(request: HttpRequest) -> bool:
+    return request.headers.get("Authorization", "").startswith(KEY_SCHEME)
+
+
 def _grant(caller: Caller, path: str) -> str:
     return _signer(path).sign(str(caller.token.pk) if caller.token else "")
 

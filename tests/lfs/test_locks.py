@@ -13,13 +13,14 @@ def test_a_lock_stops_anothers_push_until_it_is_released(work, owner, teammate, 
     repository.collaborators.create(user=teammate.user, role=Role.WRITE)
     with_lfs(work).push_commit({**ATTRIBUTES, "large/a": "1", "large/b": "1"})
     other = with_lfs(teammate.clone(repository))
-    other.git("config", "lfs.locksverify", "true")
     work.git("lfs", "lock", "large/a")
     other.git("lfs", "lock", "large/b")
     other.commit({"large/a": "2"})
 
     assert f"{owner.login} has locked large/a" in other.refused("lfs", "lock", "large/a")
-    assert "locked files" in other.refused("push")
+    assert f"large/a, which {owner.login} has locked" in other.refused("push")
+    listed = other.git("lfs", "locks", "--verify", "--limit", "10000").splitlines()
+    assert [line.split("\t")[0].split() for line in listed] == [["large/a"], ["O", "large/b"]]
     assert "Only an admin" in other.refused("lfs", "unlock", "--force", "large/a")
     assert "--force" in work.refused("lfs", "unlock", "large/b")
     work.git("lfs", "unlock", "--force", "large/b")
@@ -27,6 +28,23 @@ def test_a_lock_stops_anothers_push_until_it_is_released(work, owner, teammate, 
     other.git("push")
     assert work.git("lfs", "locks") == ""
     assert AuditEntry.objects.filter(action="lfs.break_lock", actor=owner.user).count() == 1
+
+
+@pytest.mark.needs("git-lfs")
+@pytest.mark.parametrize("is_locked", [False, True])
+def test_a_push_does_not_print_the_token_in_its_url(work, owner, repository, is_locked):
+    with_lfs(work).commit({**ATTRIBUTES, "large/a": "1"})
+    if is_locked:
+        owner.http.post(
+            f"/{repository}.git/info/lfs/locks", json={"path": "large/a"}
+        ).raise_for_status()
+    assert owner.token in work.git("remote", "get-url", "origin")
+
+    done = work.run("push", "origin", "main")
+
+    assert done.returncode == 0
+    assert owner.token not in done.said
+    assert "--limit 10000" in work.refused("lfs", "locks", "--verify")
 
 
 @pytest.mark.both_databases("races")
