@@ -2,6 +2,7 @@ import pytest
 from django.conf import settings as django_settings
 
 from forge.accounts.actions import create_organization
+from forge.accounts.callers import Caller
 from forge.accounts.directory.groups import map_groups
 from forge.accounts.organizations.teams import create_team
 from tests.support.people import Client, unique
@@ -34,7 +35,7 @@ def team(owner):
     organization = create_organization(unique("org"), owner=owner.user)
     team = create_team(owner.caller, organization, name="crew")
     team.group = unique("Engineers")
-    map_groups(owner.caller, team, [team.group])
+    map_groups(Caller.system(owner.user), team, [team.group])
     yield team
     team.groups.all().delete()
 

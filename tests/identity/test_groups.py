@@ -11,11 +11,16 @@ from tests.support.people import Client
 from tests.support.provider import QUIRKS
 
 
-def test_an_owner_maps_groups_on_the_teams_page(site, owner, teammate, team):
+def test_an_administrator_adds_groups_and_an_owner_only_removes_them(
+    site, administrator, owner, teammate, team
+):
     add_member(owner.caller, team.organization, teammate.user)
     page = team.get_absolute_url()
     assert "Edit groups" in owner.pages.get(page).text
-    owner.pages.submit(f"{page}/groups", {"groups": " Site Crew \r\n\r\n/ops\nOPS"})
+    refused = owner.pages.submit(f"{page}/groups", {"groups": f"{team.group}\nboard"})
+    assert "may add a group, since" in refused.text
+    assert groups_of_team(team) == [team.group.lower()]
+    administrator.pages.submit(f"{page}/groups", {"groups": " Site Crew \r\n\r\n/ops\nOPS"})
     assert groups_of_team(team) == ["ops", "site crew"]
     assert "<code>site crew</code>" in teammate.pages.get(page).text
     assert teammate.pages.submit(f"{page}/groups", {"groups": "x"}, page).status_code == 403
@@ -23,6 +28,11 @@ def test_an_owner_maps_groups_on_the_teams_page(site, owner, teammate, team):
     assert "at most 255" in refused.text
     assert groups_of_team(team) == ["ops", "site crew"]
     assert actions_on(team)[-1] == "team.update_groups"
+    owner.pages.submit(f"{page}/groups", {"groups": "ops"})
+    assert groups_of_team(team) == ["ops"]
+    owner.pages.submit(f"{page}/groups", {"groups": ""})
+    assert "Edit groups" not in owner.pages.get(page).text
+    assert "Edit groups" in administrator.pages.get(page).text
 
 
 def test_a_sign_in_adds_and_removes(site, provider, owner, teammate, team):

@@ -7,6 +7,7 @@ import pytest
 
 from forge.accounts.actions import create_organization, user_with_email
 from forge.accounts.administration import suspend
+from forge.accounts.callers import Caller
 from forge.accounts.directory.groups import groups_of_team, map_groups
 from forge.accounts.models import User
 from tests.support.accounts import is_signed_in
@@ -177,7 +178,7 @@ def test_teams_follow_provisioned_groups(scim, team, owner, teammate, stranger):
     assert logins_in(team) == set()
 
     by_id = new_group(scim, unique("Later"), second, externalId=str(uuid.uuid4()))
-    map_groups(owner.caller, team, [by_id["externalId"].upper()])
+    map_groups(Caller.system(owner.user), team, [by_id["externalId"].upper()])
     assert logins_in(team) == {stranger.login}
     assert scim.delete(f"/Groups/{by_id['id']}").status_code == 204
     assert logins_in(team) == set()

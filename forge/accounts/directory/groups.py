@@ -42,13 +42,21 @@ def groups_of_team(team: Team) -> list[str]:
 
 @transaction.atomic
 def map_groups(caller: Caller, team: Team, names: Iterable[str]) -> None:
-    """Groups that SCIM keeps take effect at once, and others as people sign in."""
+    """Groups that SCIM keeps take effect at once, and others as people sign in.
+
+    Anyone may own an organisation, so an owner may only take groups away.
+    """
     keys = _clean_keys(names)
     if not lock_for_owner(caller, team.organization).teams.filter(pk=team.pk).exists():
         raise NotFound("This team has just been deleted.")
     before = set(groups_of_team(team))
     if keys == before:
         return
+    if keys - before and not caller.renewed().is_admin:
+        raise Forbidden(
+            "Only an administrator of the site may add a group, since the team would show who is "
+            "in it. Ask one to."
+        )
     team.groups.exclude(key__in=keys).delete()
     TeamGroup.objects.bulk_create(TeamGroup(team=team, key=key) for key in keys - before)
     audit.record("team.update_groups", team, actor=caller.user, groups=", ".join(sorted(keys)))

@@ -45,5 +45,5 @@ CASES = [
     Case("/settings/sessions", "End", given=second_session),
     Case("/settings/sessions", "Sign out everywhere else", given=second_session),
     Case("{unlock_link}", "Sign in", by=None, beside="This link works once", given=unlock_link),
-    Case("/orgs/acme/teams/crew/groups", "Save groups", {"groups": "engineers"}),
+    Case("/orgs/acme/teams/crew/groups", "Save groups", {"groups": "engineers"}, by="root"),
 ]
