@@ -96,6 +96,7 @@ services:
     command: [--url, "${FORGE_URL}"]
     environment:
       FORGE_RUNNER_TOKEN: ${FORGE_RUNNER_TOKEN:-}
+      FORGE_RUNNER_ALLOW: ${FORGE_RUNNER_ALLOW:-}
     networks: [jobs]
     volumes:
       - runner:/var/lib/forge-runner

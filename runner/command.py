@@ -11,6 +11,7 @@ from pathlib import Path
 
 from yarl import URL
 
+from forge.config.environment import networks, setting
 from forge.errors import SetupError
 from forge.runtime.kernel import adopt_orphans, bar_inspection
 from runner.errors import Refused
@@ -40,7 +41,10 @@ async def _serve(options: argparse.Namespace) -> None:
     state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "forge-runner"
     state = Path(os.environ.get("FORGE_RUNNER_DIR") or state).resolve()
     private = [state, Path(os.environ.get("FORGE_DATA_DIR") or "data").resolve()]
-    isolation = await choose_isolation(options.isolation, options.image, options.mount, private)
+    allowed = setting("FORGE_RUNNER_ALLOW", networks, networks(""))
+    isolation = await choose_isolation(
+        options.isolation, options.image, options.mount, private, allowed
+    )
     slot = take_slot(state, str(options.url))
     machine = ARCHITECTURES.get(platform.machine(), platform.machine())
     labels = [

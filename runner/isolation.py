@@ -20,6 +20,7 @@ from forge.errors import SetupError
 from runner import network, shims
 from runner.errors import JobFailed
 from runner.processes import kill, start, succeeded
+from runner.reach import Network
 from runner.state import Slot
 
 MODES = ("docker", "bubblewrap", "none")
@@ -114,6 +115,7 @@ class Bubblewrap(Isolation):
     slirp: Path
     mounts: list[Path]
     private: list[Path]
+    allowed: list[Network]
 
     def seen_as(self, folder: Path) -> Path:
         return self.INSIDE
@@ -133,7 +135,7 @@ class Bubblewrap(Isolation):
             with inside:
                 process = await start(command, stdin=inside, **options)
             try:
-                async with network.connected(self.slirp, gate, process.pid, urls):
+                async with network.connected(self.slirp, gate, process.pid, urls, self.allowed):
                     yield process
             finally:
                 await kill(process)
@@ -228,7 +230,7 @@ def proxies() -> dict[str, str]:
 
 
 async def choose_isolation(
-    mode: str | None, image: str, mounts: list[Path], private: list[Path]
+    mode: str | None, image: str, mounts: list[Path], private: list[Path], allowed: list[Network]
 ) -> Isolation:
     act, *_ = (_required(name) for name in ("act", "bash", "git", "sed", "setsid", "tar"))
     if mode == "none":
@@ -241,7 +243,9 @@ async def choose_isolation(
     otherwise = "Or, to let jobs do all that this user can, give --isolation none."
     if (bwrap := shutil.which("bwrap")) is None:
         raise SetupError(f"jobs need a Docker engine or bubblewrap. Install one. {otherwise}")
-    chosen = Bubblewrap(act, Path(bwrap).resolve(), _required("slirp4netns"), mounts, private)
+    chosen = Bubblewrap(
+        act, Path(bwrap).resolve(), _required("slirp4netns"), mounts, private, allowed
+    )
     try:
         async with chosen.started([*chosen.sandbox(), "/usr/bin/true"], [], env={}) as process:
             await succeeded(process)

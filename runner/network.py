@@ -1,7 +1,8 @@
 """The network of a job in bubblewrap.
 
 slirp4netns carries its traffic to the outside, and refuses the machine's loopback. The few ports
-there that a job needs are opened on its own loopback too, and the runner relays them.
+there that a job needs are opened on its own loopback too, and the runner relays them. reach.py
+says where else it may connect.
 """
 
 import asyncio
@@ -13,7 +14,7 @@ import socket
 import sys
 from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from ipaddress import ip_address
+from ipaddress import ip_address, ip_network
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from yarl import URL
 from runner import namespace
 from runner.errors import JobFailed
 from runner.processes import run_command
+from runner.reach import Endpoint, Network, Rule, rules
 
 # With a socket as its input, this says that the sandbox is made, and waits for its network.
 GATE = ("/bin/bash", "-pc", 'echo >&0 && read -r && exec "$@" </dev/null', "gate")
@@ -40,19 +42,20 @@ MAX_RELAYS = 128  # For each port, so that a job cannot use up the runner's desc
 CHUNK_BYTES = 1 << 16
 ANSWER_SECONDS = 10
 
-Endpoint = tuple[str, int, int]  # An address, a port, and the type of socket.
-
 
 @asynccontextmanager
 async def connected(
-    slirp: Path, gate: socket.socket, pid: int, urls: Iterable[str]
+    slirp: Path, gate: socket.socket, pid: int, urls: Iterable[str], allowed: Iterable[Network]
 ) -> AsyncIterator[None]:
-    """Connect the sandbox that process `pid` makes, and let it go on. `urls` may be on loopback."""
+    """Connect the sandbox that process `pid` makes, and let it go on. `urls` may be anywhere."""
     gate.setblocking(False)
     async with AsyncExitStack() as held:
         if await asyncio.get_running_loop().sock_recv(gate, 1):  # Or else bubblewrap says why not.
             user, network = _namespaces(pid, held)
-            for opened in await _open_inside(user, network, await _on_loopback(urls)):
+            needed = await _endpoints(urls)
+            relayed = {each for each in needed if ip_address(each[0]).is_loopback}
+            routed = rules(needed - relayed, [ip_network(SUBNET), *allowed])
+            for opened in await _prepare_inside(user, network, relayed, routed):
                 is_stream = held.enter_context(opened).type == socket.SOCK_STREAM
                 relay = _relay_streams if is_stream else _relay_datagrams
                 held.push_async_callback(_end, asyncio.create_task(relay(opened)))
@@ -101,8 +104,8 @@ async def _outside(slirp: Path, user: int, network: int) -> AsyncIterator[None]:
                 pass
 
 
-async def _on_loopback(urls: Iterable[str]) -> set[Endpoint]:
-    """Where these, and the machine's resolvers, are on its loopback."""
+async def _endpoints(urls: Iterable[str]) -> set[Endpoint]:
+    """Where these, and the machine's resolvers, listen."""
     found: set[Endpoint] = set()
     for text in urls:
         with suppress(ValueError, OSError):
@@ -113,22 +116,30 @@ async def _on_loopback(urls: Iterable[str]) -> set[Endpoint]:
     settings = RESOLVERS.read_text(errors="replace") if RESOLVERS.is_file() else ""
     for host in re.findall(r"(?m)^nameserver\s+([^\s#;]+)", settings) or ["127.0.0.1"]:
         found |= {(host, DNS_PORT, kind) for kind in (socket.SOCK_STREAM, socket.SOCK_DGRAM)}
-    return {each for each in found if _is_loopback(each[0])}
+    return {each for each in found if _is_address(each[0])}
 
 
-def _is_loopback(host: str) -> bool:
+def _is_address(host: str) -> bool:
     try:
-        return ip_address(host).is_loopback
+        ip_address(host)
     except ValueError:
         return False
+    return True
 
 
-async def _open_inside(user: int, network: int, wanted: set[Endpoint]) -> list[socket.socket]:
+async def _prepare_inside(
+    user: int, network: int, wanted: set[Endpoint], routed: list[Rule]
+) -> list[socket.socket]:
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     with ours:
         with theirs:
             passed = (theirs.fileno(), user, network)
-            script = (sys.executable, "-IS", namespace.__file__, json.dumps([*passed, [*wanted]]))
+            script = (
+                sys.executable,
+                "-IS",
+                namespace.__file__,
+                json.dumps([*passed, [*wanted], routed]),
+            )
             await run_command(*script, pass_fds=passed)
         found = []
         while received := socket.recv_fds(ours, 1, 1)[1]:

@@ -151,9 +151,7 @@ def test_a_maintainer_cannot_ease_a_review_by_taking_its_code_owners_away(
     set_maintainer(owner.caller, team, maintainer.user, is_maintainer=True)
     set_team_role(owner.caller, repository, team, Role.WRITE)
     set_collaborator(owner.caller, repository, writer.user, Role.WRITE)
-    owners = (
-        f"a @{organization}/core\nb @{maintainer.login} @{expert.login}"
-    )
+    owners = f"a @{organization}/core\nb @{maintainer.login} @{expert.login}"
     work = owner.init(repository)
     work.push_commit({"CODEOWNERS": f"{owners}\nc @{organization}/typo\nd @{maintainer.login}\n"})
     protect(owner, repository, requires_code_owners=True)
