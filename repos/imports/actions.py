@@ -13,6 +13,7 @@ from forge.accounts.names import answers_to
 from forge.errors import Conflict, Invalid, NotFound
 from forge.storage.room import require_room
 from repos.imports.addresses import clean_url, name_in
+from repos.imports.announcing import announce_moves
 from repos.imports.consumers import queue_turn
 from repos.imports.credentials import Credentials
 from repos.imports.github.remapping import credit_to
@@ -180,6 +181,7 @@ def abandon_import(caller: Caller, job: Import) -> None:
         job.state, job.encrypted_credentials, job.not_before = State.DONE, b"", None
         job.turn, job.activity, job.cause, job.error = job.turn + 1, "", "", ""
         job.done = job.total = 0
+        announce_moves(job, job.repository)
         job.save()
         return
     rows = Repository.objects.filter(pk=job.repository_id)

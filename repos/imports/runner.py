@@ -15,6 +15,7 @@ from forge.db.connections import release_connection
 from forge.errors import Forbidden, Refusal, TooLarge, TryLater, Unauthenticated
 from forge.outbox.events import publish
 from forge.storage.failures import as_no_room
+from repos.imports.announcing import announce_moves
 from repos.imports.credentials import Credentials
 from repos.imports.models import Cause, Import, State
 from repos.imports.plans import PLANS
@@ -98,6 +99,7 @@ def _finish(run: Run) -> None:
             repository.is_importing = False
             repository.save(update_fields=["is_importing"])
             publish(RepositoryCreated(repository.pk, run.actor.pk))
+        announce_moves(job, repository)
         index_later(repository)
     job.state, job.encrypted_credentials = State.DONE, b""
     run.store("state", "encrypted_credentials")
