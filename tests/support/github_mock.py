@@ -98,10 +98,14 @@ class StandIn(Relay):
             is_json = kept.get("Content-Type", "").startswith("application/json")
             return status, kept, json.loads(content) if is_json else content
 
+        is_rest = url.path.startswith("/api/v3/")
+        operation = is_rest and operation_at("GET", url.path.removeprefix("/api/v3"))
+        if is_rest and not operation:  # Only Forge has it.
+            return 404, {}, {"message": "Not Found"}
         status, kept, content = self.upset(url, body, ask) or ask()
-        if url.path.startswith("/api/v3/") and not isinstance(content, bytes):
+        if operation and not isinstance(content, bytes):
             try:
-                check_body(operation_at("GET", url.path.removeprefix("/api/v3")), status, content)
+                check_body(operation, status, content)
             except Mismatch as error:
                 self.mismatches.append(error)
         return status, kept, content
