@@ -11,12 +11,15 @@ PLAIN = {"autocapitalize": "off", "autocomplete": "off"}
 
 
 class CredentialsForm(Form):
+    """It may also have a field `url`."""
+
     token = forms.CharField(
         label="Token or password",
         required=False,
         # Or a browser would fill in this site's own password, and send it to the source.
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
-        help_text="For a private source. It is kept encrypted, and erased when the import ends.",
+        help_text="For a private source, and for issues from GitHub. It is kept encrypted, and "
+        "erased when the import ends.",
     )
     username = forms.CharField(
         label="User name at the source",
@@ -24,10 +27,6 @@ class CredentialsForm(Form):
         widget=forms.TextInput(PLAIN),
         help_text="Most hosts need none with a token.",
     )
-
-
-class SourceForm(CredentialsForm):
-    """It may have a field `url`."""
 
     def forget_credentials(self) -> None:
         """Call this on a form that was refused, as it is about to be shown again."""
@@ -40,7 +39,7 @@ class SourceForm(CredentialsForm):
         self.data = data
 
 
-class RetryForm(SourceForm):
+class RetryForm(CredentialsForm):
     url = forms.CharField(label="Source URL", required=False, widget=forms.TextInput(PLAIN))
     skip = forms.BooleanField(
         label="Go on without the part that failed",
@@ -74,7 +73,7 @@ class AuthorsForm(Form):
     )
 
 
-class ImportForm(SourceForm, RepositoryForm):
+class ImportForm(CredentialsForm, RepositoryForm):
     url = forms.CharField(
         label="Source URL",
         widget=forms.TextInput(

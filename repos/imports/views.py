@@ -1,3 +1,5 @@
+from collections.abc import Callable
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
@@ -8,7 +10,7 @@ from forge.http.forms import Form, errors_on
 from forge.http.paging import page_of
 from repos.browse.views import paths
 from repos.imports.actions import abandon_import, catch_up, map_authors, retry_import, start_import
-from repos.imports.forms import AuthorsForm, CatchUpForm, ImportForm, RetryForm
+from repos.imports.forms import AuthorsForm, CatchUpForm, CredentialsForm, ImportForm, RetryForm
 from repos.imports.github.user_files import read_users
 from repos.imports.github.users import check_users
 from repos.imports.models import Import
@@ -56,25 +58,15 @@ def progress(request: HttpRequest, owner: str, name: str) -> HttpResponse:
 
 @require_POST
 def retry(request: HttpRequest, owner: str, name: str) -> HttpResponse:
-    caller = caller_of(request)
-    job = import_for(caller, owner, name)
-    if (form := RetryForm(request.POST, job)).is_valid():
-        with errors_on(form):
-            retry_import(caller, job, **form.cleaned_data)
-            return redirect(job)
-    form.forget_credentials()
-    return _show(request, job, form=form)
+    job = import_for(caller_of(request), owner, name)
+    form = RetryForm(request.POST, job)
+    return _start(request, job, form, retry_import) or _show(request, job, form=form)
 
 
 @require_POST
 def run_again(request: HttpRequest, owner: str, name: str) -> HttpResponse:
-    caller = caller_of(request)
-    job, form = import_for(caller, owner, name), CatchUpForm(request.POST)
-    if form.is_valid():
-        with errors_on(form):
-            catch_up(caller, job, **form.cleaned_data)
-            return redirect(job)
-    return _show(request, job, catch_up_form=form)
+    job, form = import_for(caller_of(request), owner, name), CatchUpForm(request.POST)
+    return _start(request, job, form, catch_up) or _show(request, job, catch_up_form=form)
 
 
 @require_POST
@@ -100,11 +92,23 @@ def abandon(request: HttpRequest, owner: str, name: str) -> HttpResponse:
     return redirect("new_import")
 
 
+def _start(
+    request: HttpRequest, job: Import, form: CredentialsForm, action: Callable[..., Import]
+) -> HttpResponse | None:
+    """None if the form was refused."""
+    if form.is_valid():
+        with errors_on(form):
+            action(caller_of(request), job, **form.cleaned_data)
+            return redirect(job)
+    form.forget_credentials()
+    return None
+
+
 def _show(request: HttpRequest, job: Import, **refused: Form) -> HttpResponse:
     context = {
         "job": job,
         "stages": stages_of(job),
-        "tallies": tallies_of(job),
+        "tallies": tallies_of(job).exclude(theirs=0, ours=0),
         "secrets": secrets_of(job),
         "page": page_of(request, left_behind_by(job)),
         "mapped": sorted(job.options.get("users", {}).items()),

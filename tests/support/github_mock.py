@@ -100,10 +100,8 @@ class StandIn(Relay):
 
         is_rest = url.path.startswith("/api/v3/")
         operation = is_rest and operation_at("GET", url.path.removeprefix("/api/v3"))
-        if is_rest and not operation:  # Only Forge has it.
-            return 404, {}, {"message": "Not Found"}
         status, kept, content = self.upset(url, body, ask) or ask()
-        if operation and not isinstance(content, bytes):
+        if operation and not isinstance(content, bytes):  # Forge has some routes of its own.
             try:
                 check_body(operation, status, content)
             except Mismatch as error:
@@ -123,8 +121,8 @@ class GitHub(Source):
         self.api, self.once = {}, {}
 
     def answer(self, url, headers, body):
-        if url.path == "/api/graphql":
-            return 404, {}, {"message": "Not Found"}
+        if url.path == "/api/graphql":  # It counts nothing, and knows of nothing hidden.
+            return 200, {}, {"data": {"repository": {"issues": {"totalCount": 0}}}}
         if not url.path.startswith("/api/v3/"):
             return self._git(url, body)
         path, page = url.path.removeprefix("/api/v3/"), int(url.query.get("page", 1))

@@ -92,7 +92,7 @@ class Attachments:
     def _download(self, url: str, uploader: User) -> Attachment:
         run, headers = self.run, dict(AGENT)
         # In a public repository anyone can write a link to a file that only the token may read.
-        is_private = run.job.learnt.get("is_private", run.repository.is_private)
+        is_private = run.job.learnt.get("is_private")
         if is_private and run.credentials and url.startswith(f"{self.origin}/"):
             headers["Authorization"] = f"Bearer {run.credentials.secret}"
         run.report(f"Copying {url}", run.job.done, run.job.total)

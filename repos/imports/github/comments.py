@@ -4,6 +4,7 @@ from django.db.models import Count, IntegerField, OuterRef, QuerySet, Subquery
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast, Coalesce
 
+from repos.imports.github.hiding import follow_hiding, hidden_in_rest
 from repos.imports.github.intake import Intake, Kind
 from repos.imports.github.issues import subscribe
 from repos.imports.github.lists import changed_issues
@@ -28,9 +29,13 @@ NO_ISSUE = "The source did not list that issue, or it was deleted here."
 def store_comments(intake: Intake, records: list[Record]) -> None:
     intake.copy_attachments(records)
     with intake.storing():
+        if any(hidden_in_rest(record) is not None for record in records):
+            intake.run.job.learnt["tells_hiding"] = True
         for row, record in intake.seen(records, Kind.COMMENT):
             what = f"Comment {row.source_id} on #{row.parent}"
             if comment := intake.local(row, Comment.objects.all(), what):
+                if (hidden_as := hidden_in_rest(record)) is not None:
+                    follow_hiding(row, Comment.objects.filter(pk=comment.pk), hidden_as)
                 intake.update(
                     row, comment, what, {"body": body_of(intake, record, row.parent)}, record
                 )
@@ -53,14 +58,17 @@ def add_comments(intake: Intake, kind: Kind, new: list[tuple[Issue, int, Record,
             issue=issue,
             author=intake.author(record.child("user")),
             body=body_of(intake, record, number, lead),
+            hidden_as=hidden_in_rest(record) or "",
             **record.dates,
         )
         for issue, number, record, lead in new
     )
-    SourceRow.objects.bulk_create(
-        intake.new_row(kind, record.key(), comment.pk, {"body": comment.body}, number)
-        for (_, number, record, _), comment in zip(new, comments, strict=True)
-    )
+    rows = []
+    for (_, number, record, _), comment in zip(new, comments, strict=True):
+        rows.append(intake.new_row(kind, record.key(), comment.pk, {"body": comment.body}, number))
+        if comment.hidden_as:
+            rows[-1].said["hidden_as"] = comment.hidden_as
+    SourceRow.objects.bulk_create(rows)
     for issue, author in {(comment.issue, comment.author) for comment in comments}:
         subscribe(issue, [author], Reason.COMMENT)
     count_comments(issues)

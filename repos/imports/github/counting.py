@@ -22,6 +22,7 @@ MODELS: dict[str, Any] = {kind: subject.model for kind, subject in SUBJECTS.item
 }
 # Each round reads the whole of these lists.
 WHOLE_LISTS = {Kind.LABEL: "labels", Kind.MILESTONE: "milestones", Kind.RELEASE: "releases"}
+FROM_GRAPHQL = ("reactions", "resolved threads", "sub-issues", "pins")
 REQUESTS = ("reviewers", "teams", "absent teams")
 WAYS_FROM_REACTIONS = (
     "issue",
@@ -99,7 +100,8 @@ def count_all(intake: Intake) -> dict[str, tuple[int, int]]:
     for noun in ("issues", "pull requests"):  # Some may have been deleted there since they came.
         if noun in learnt.get("counts", {}) and intake.run.job.round > 1:
             theirs[noun] = learnt["counts"][noun]
-    return {noun: (theirs[noun], ours[noun]) for noun in theirs}
+    unknown = () if learnt.get("has_details") else FROM_GRAPHQL
+    return {noun: (theirs[noun], ours[noun]) for noun in theirs if noun not in unknown}
 
 
 def store_counts(intake: Intake, counts: dict[str, tuple[int, int]]) -> None:

@@ -11,18 +11,21 @@ from repos.imports import report
 from repos.imports.github.client import Overloaded, Unlisted
 from repos.imports.github.comments import store_comments
 from repos.imports.github.graphql import Connection, ask_repository, is_own
+from repos.imports.github.hiding import HIDING
 from repos.imports.github.hierarchy import store_pins, store_sub_issues
 from repos.imports.github.intake import Intake, Kind, differences
 from repos.imports.github.lists import changed_issues, mark_done
-from repos.imports.github.posts import HIDING, delete_if_gone, read_marks, store_marks
+from repos.imports.github.posts import delete_if_gone, read_marks, store_marks
 from repos.imports.github.records import Record
 from repos.imports.github.reviews import store_review_comments
+from repos.imports.github.totals import ONLY_IN_GRAPHQL, has_graphql, warning_of_hidden
 from repos.imports.models import SourceRow
 from repos.imports.steps import Run
 from repos.issues.models import Issue, TimelineEvent
 from repos.pulls.models import Thread
 
 BATCH_SIZES = (50, 10, 1)
+POSTS = (Kind.COMMENT, Kind.REVIEW, Kind.REVIEW_COMMENT, Kind.UNPLACED)
 PLACE = "number repository { nameWithOwner }"
 POST = f"id fullDatabaseId {HIDING} reactions {{ totalCount }}"
 COMMENTS = Connection("comments", POST)
@@ -50,9 +53,13 @@ class Details:
 
 
 def read_details(run: Run) -> Iterator[None]:
-    if not run.job.learnt.get("counts"):  # The report says that GraphQL cannot be asked.
-        return
-    intake, job = Intake(run), run.job
+    if has_graphql(intake := Intake(run), *POSTS):
+        with warning_of_hidden():
+            yield from _read(intake)
+
+
+def _read(intake: Intake) -> Iterator[None]:
+    run, job = intake.run, intake.run.job
     rows = changed_issues(intake)
     total = (
         job.cursor.get("done", 0) + rows.filter(source_id__gt=job.cursor.get("after", 0)).count()
@@ -77,6 +84,8 @@ def read_details(run: Run) -> Iterator[None]:
         yield
     with run.checkpoint():
         store_pins(intake)
+        job.learnt["has_details"] = True
+        report.withdraw(run, report.PARTS, ONLY_IN_GRAPHQL)
     mark_done(run)
 
 
@@ -133,7 +142,7 @@ def _match_posts(intake: Intake, found: list[Details]) -> list[tuple[SourceRow, 
     """Fetch the comments that no list gave, and delete those that the source has deleted."""
     nodes = {(k, key): n for each in found for k in each.posts for key, n in each.posts[k].items()}
     rows = intake.rows.filter(
-        kind__in=(Kind.COMMENT, Kind.REVIEW, Kind.REVIEW_COMMENT, Kind.UNPLACED),
+        kind__in=POSTS,
         parent__in=[each.row.source_id for each in found],
     )
 

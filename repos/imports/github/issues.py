@@ -138,6 +138,21 @@ def is_taken(intake: Intake, number: int) -> bool:
     return any(rows.filter(number=number).exists() for rows in holders)
 
 
+def reserve(intake: Intake, number: int, asked_in_round: int) -> None:
+    """Keep a number that is no issue's at the source from being given out here."""
+    row = intake.rows_of(Kind.GAP, [number]).get(number) or intake.new_row(Kind.GAP, number, 0)
+    if not is_taken(intake, number):
+        row.local_id = intake.repository.former_numbers.create(number=number).pk
+    row.round = asked_in_round
+    row.save()
+
+
+def reserve_highest(intake: Intake) -> None:
+    highest = intake.run.job.learnt["highest"]
+    if highest and not intake.rows.filter(kind__in=(Kind.ISSUE, Kind.GAP), source_id=highest):
+        reserve(intake, highest, 0)
+
+
 def _triage(intake: Intake, row: SourceRow, issue: Issue, record: Record) -> None:
     added, removed = differences(row.said, "labels", label_ids(intake, record.children("labels")))
     if added or removed:

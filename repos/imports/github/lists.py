@@ -42,6 +42,11 @@ class Listing:
     newest_by: str = ""
     newest_first: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def name(self) -> str:
+        """In the report."""
+        return f"The list of {self.noun}"
+
     def __call__(self, run: Run) -> Iterator[None]:
         intake, job = Intake(run), run.job
         while address := job.cursor.get("next", self._start(intake, self._read_until(run))):
@@ -91,7 +96,7 @@ class Listing:
             f"{'Further' if cursor else 'The'} {self.noun} are turned off or not listed: {refusal}"
         )
         with run.checkpoint():
-            intake.leave(PARTS, f"The list of {self.noun}", why)
+            intake.leave(PARTS, self.name, why)
         return ""
 
 

@@ -7,33 +7,20 @@ from yarl import URL
 
 from repos.imports import report
 from repos.imports.github.client import Overloaded, Unlisted
-from repos.imports.github.graphql import ask_repository
 from repos.imports.github.intake import Intake, Kind
-from repos.imports.github.issues import is_taken, store_issues
+from repos.imports.github.issues import reserve, reserve_highest, store_issues
 from repos.imports.github.pulls import store_pulls
 from repos.imports.github.records import MAX_NUMBER, Record
+from repos.imports.github.totals import ask_totals
 from repos.imports.models import Cause
 from repos.imports.steps import Failure, Run
 
 MAX_ASKED = 2000  # In one round. Each is a call.
 LOOK_AHEAD = 3  # The number of an issue that was moved out of sight answers like a free one.
-COUNTED = {
-    "issues": "issues",
-    "pullRequests": "pull requests",
-    "labels": "labels",
-    "milestones": "milestones",
-    "releases": "releases",
-    "commitComments": "commit comments",
-}
-SURVEY = " ".join(f"{name} {{ totalCount }}" for name in COUNTED)
-PINS = "pinnedIssues(first: 10) { nodes { issue { number } pinnedBy { login } } }"
-DISCUSSIONS = """discussions(first: 100, orderBy: {field: CREATED_AT, direction: DESC}) {
-    totalCount nodes { number } }"""
-ONLY_IN_GRAPHQL = "Reactions, hidden comments, resolved threads, sub-issues, pins and references"
 
 
 def survey(run: Run) -> Iterator[None]:
-    """Learn what the source calls itself, how much it has, and how far its numbers go."""
+    """What REST says is stored first, as the import may be told to go on without the rest."""
     intake, learnt = Intake(run), run.job.learnt
     try:
         about = intake.client.record(intake.address())
@@ -42,42 +29,25 @@ def survey(run: Run) -> Iterator[None]:
         raise Failure(Cause.NOT_FOUND, f"{refusal} {advice}") from None
     if learnt.get("source_id", about.key()) != about.key():
         raise Failure(Cause.SOURCE, "Another repository is now at this URL. Import it afresh.")
-    learnt |= {
-        "source_id": about.key(),
-        "full_name": about.line("full_name"),
-        "api_url": about.line("url"),
-        "is_private": about.flag("private"),
-    }
-    with suppress(ValueError):
-        learnt["origin"] = str(URL(about.line("html_url")).origin())
-    found, why = Record({}), "They need a token."
-    try:
-        if run.credentials:
-            more = DISCUSSIONS if about.flag("has_discussions") else ""
-            found = ask_repository(intake, f"{SURVEY} {PINS} {more}")
-    except Overloaded:
-        raise
-    except Failure as refusal:
-        why = str(refusal)
-    newest = found.child("discussions").children("nodes")
+    newest = []
     with suppress(Unlisted, Overloaded):
         query = {"state": "all", "sort": "created", "direction": "desc"}
-        newest += intake.client.page(intake.address("issues", per_page=1, **query)).records
+        newest = intake.client.page(intake.address("issues", per_page=1, **query)).records
     with run.checkpoint():
-        learnt["highest"] = max([learnt.get("highest", 0), *(e.number("number") for e in newest)])
-        learnt["counts"] = {
-            noun: found.child(name).number("totalCount") for name, noun in COUNTED.items() if found
+        learnt |= {
+            "source_id": about.key(),
+            "full_name": about.line("full_name"),
+            "api_url": about.line("url"),
+            "is_private": about.flag("private"),
+            "has_discussions": about.flag("has_discussions"),
+            "highest": max([learnt.get("highest", 0), *(e.number("number") for e in newest)]),
+            "counts": {},
+            "pins": {},
         }
-        learnt["pins"] = {
-            str(pin.child("issue").number("number")): pin.child("pinnedBy").line("login")
-            for pin in found.child("pinnedIssues").children("nodes")
-        }
-        if not found:
-            warning = "So a comment that is hidden there may be shown here."
-            intake.leave(report.PARTS, ONLY_IN_GRAPHQL, f"{why} {warning}")
-        if discussions := found.child("discussions").number("totalCount"):
-            report.tally(run, "discussions", theirs=discussions, ours=0)
-            intake.leave("discussions", "All", "Forge has no discussions.")
+        with suppress(ValueError):
+            learnt["origin"] = str(URL(about.line("html_url")).origin())
+    # While catching up, the repository is open, and each comment is seen as soon as it has come.
+    ask_totals(intake, is_needed=run.job.is_catching_up)
     yield
 
 
@@ -112,12 +82,11 @@ def fill_gaps(run: Run) -> Iterator[None]:
             highest = max(highest, number)
         with run.checkpoint(after=number, asked=asked + 1, highest=highest):
             if number <= highest and not isinstance(answer, Record):
-                _reserve(intake, number, job.round)
+                reserve(intake, number, job.round)
         yield
     with run.checkpoint():
         job.learnt["highest"] = highest
-        if highest and not intake.rows.filter(kind__in=(Kind.ISSUE, Kind.GAP), source_id=highest):
-            _reserve(intake, highest, 0)
+        reserve_highest(intake)
         if job.cursor.get("asked", 0) >= MAX_ASKED:
             why = f"Those above {job.cursor['after']} were not asked for one by one. Catch up."
             intake.leave(report.PARTS, "Numbers that no list has", why)
@@ -132,15 +101,7 @@ def _ask_for(intake: Intake, number: int) -> Record | bool | None:
     try:
         record = intake.client.record(intake.address(f"issues/{number}"))
     except Unlisted as refusal:
-        return None if "disabled" in str(refusal) else refusal.status == 410
+        return None if "are disabled" in str(refusal) else refusal.status == 410
     home = record.line("repository_url").lower()
     is_here = home == intake.run.job.learnt.get("api_url", home).lower()
     return record if is_here and record.number("number") == number else True
-
-
-def _reserve(intake: Intake, number: int, asked_in_round: int) -> None:
-    row = intake.rows_of(Kind.GAP, [number]).get(number) or intake.new_row(Kind.GAP, number, 0)
-    if not is_taken(intake, number):
-        row.local_id = intake.repository.former_numbers.create(number=number).pk
-    row.round = asked_in_round
-    row.save()

@@ -10,15 +10,16 @@ from repos.imports.baselines import digest
 from repos.imports.github.client import PER_PAGE, Unlisted
 from repos.imports.github.comments import count_comments
 from repos.imports.github.graphql import Connection
+from repos.imports.github.hiding import HIDING, follow_hiding, hidden_in_graphql
 from repos.imports.github.intake import NOUNS, Intake, Kind, differences
 from repos.imports.github.records import Record
+from repos.imports.github.totals import has_graphql, warning_of_hidden
 from repos.imports.models import SourceRow
 from repos.imports.steps import Run
-from repos.issues.models import Comment, HiddenAs, Issue
+from repos.issues.models import Comment, Issue
 from repos.pulls.models import Review, ReviewComment, Thread
 from repos.releases.models import Release
 
-HIDING = "isMinimized minimizedReason"
 REACTIONS = Connection("reactions", "content createdAt user { login }")
 MARKS = f"""query($ids: [ID!]!) {{ nodes(ids: $ids) {{
     id ... on Reactable {{ {REACTIONS} }} ... on Minimizable {{ {HIDING} }} }} }}"""
@@ -58,7 +59,9 @@ def read_marks(intake: Intake, posts: list[tuple[SourceRow, Record]]) -> list[Ma
         more |= {node.raw("id"): node for node in found if node}
     gone = set(wanted) - more.keys()
     nodes = [(row, more.get(n.raw("id"), n)) for row, n in posts if n.raw("id") not in gone]
-    return [Marks(row, _hidden_as(n), REACTIONS.of(intake, n, "Reactable")) for row, n in nodes]
+    return [
+        Marks(row, hidden_in_graphql(n), REACTIONS.of(intake, n, "Reactable")) for row, n in nodes
+    ]
 
 
 def store_marks(intake: Intake, marks: list[Marks]) -> None:
@@ -70,17 +73,13 @@ def store_marks(intake: Intake, marks: list[Marks]) -> None:
             if each.raw("content") in Content.names
         }
         come, gone = differences(row.said, "reactions", dates)
-        was_hidden_as = row.said.pop("hidden_as", "")
-        if hidden_as:
-            row.said["hidden_as"] = hidden_as
+        here = subject.model.objects.filter(pk=row.local_id)
+        follow_hiding(row, here, hidden_as)
         if row.said == said:
             continue
         row.save(update_fields=["said"])
-        here = subject.model.objects.filter(pk=row.local_id)
         if not here.select_for_update(no_key=True).values("pk"):
             continue
-        if hidden_as != was_hidden_as:
-            here.filter(hidden_as=was_hidden_as).update(hidden_as=hidden_as)
         for member in (*gone, *come):
             content, _, name = member.partition(" ")
             its = {f"{subject.field}_id": row.local_id, "content": content}
@@ -96,10 +95,12 @@ def mark_others(run: Run) -> Iterator[None]:
     """Comments on commits, and releases, which belong to no issue."""
     intake = Intake(run)
     rows = intake.rows.filter(kind__in=(Kind.COMMIT_COMMENT, Kind.RELEASE)).order_by("pk")
+    can_ask = has_graphql(intake, Kind.COMMIT_COMMENT)
     while some := list(rows.filter(pk__gt=run.job.cursor.get("after", 0))[:PER_PAGE]):
         listed = [row for row in some if row.round == run.job.round and row.said.get("node")]
         posts = [(row, Record({"id": row.said["node"]})) for row in listed]
-        marks = read_marks(intake, posts) if run.job.learnt.get("counts") else []
+        with warning_of_hidden():
+            marks = read_marks(intake, posts) if can_ask else []
         if run.job.learnt.get("rounds", {}).get("comments") == run.job.round:
             delete_if_gone(intake, [row for row in some if row.round < run.job.round])
         with run.checkpoint(after=some[-1].pk):
@@ -135,11 +136,3 @@ def _delete(comment: Model) -> None:
         Thread.objects.filter(pk=comment.thread_id, comments=None).delete()
         alone = Review.objects.filter(pk=comment.review_id, is_single_comment=True, body="")
         alone.filter(comments=None).delete()
-
-
-def _hidden_as(node: Record) -> str:
-    """GitHub spells a reason in several ways. With one that Forge lacks, it is still hidden."""
-    reason = node.raw("minimizedReason").lower().replace("_", "-")
-    if not node.flag("isMinimized"):
-        return ""
-    return reason if reason in HiddenAs.values else HiddenAs.OFF_TOPIC.value

@@ -1,6 +1,7 @@
 """Pull requests. Their commits have come under refs/pull/, also those from forks."""
 
 from collections.abc import Container, Mapping
+from contextlib import suppress
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -13,11 +14,14 @@ from repos.git.names import BRANCHES, ZERO_ID, name_problem
 from repos.git.objects import Reader, reading
 from repos.imports import report
 from repos.imports.baselines import digests_of
+from repos.imports.github.commits import commits_among
 from repos.imports.github.intake import Intake, Kind, differences
 from repos.imports.github.issues import add_issue, update_issue
 from repos.imports.github.records import Record
 from repos.imports.history import fetch_refs
 from repos.imports.models import SourceRow
+from repos.imports.packs import Unfit, arriving
+from repos.imports.source import open_source
 from repos.pulls.models import PullRequest
 from repos.pulls.queries import open_pulls, tip_of
 from repos.pulls.versions import add_version
@@ -36,6 +40,7 @@ class Commits(NamedTuple):
 
 def store_pulls(intake: Intake, records: list[Record]) -> None:
     repository = intake.repository
+    records = sorted(records, key=lambda record: record.number("number"))
     by_number = {record.number("number"): record for record in records}
     by_number.pop(0, None)
     records, rows = list(by_number.values()), intake.rows_of(Kind.ISSUE, by_number)
@@ -43,11 +48,13 @@ def store_pulls(intake: Intake, records: list[Record]) -> None:
     intake.copy_attachments(records)
     new = (record for record in records if record.number("number") not in rows)
     recent = {_ref_name(record) for record in new if intake.is_new(record, "created_at")}
-    if lacking := recent - current_ids(repository, recent).keys():
+    foreign = foreign_heads(intake)
+    if lacking := recent - foreign - current_ids(repository, recent).keys():
         fetch_refs(intake.run, also=lacking.__contains__)
+    displaced = _fetch_displaced(intake, [each for each in records if _ref_name(each) in foreign])
     names = {BRANCHES + _branch(record, end) for record in records for end in ("head", "base")}
     names |= {*map(_ref_name, records), default_ref(repository)}
-    tips = current_ids(repository, names - foreign_heads(intake))
+    tips = current_ids(repository, names - foreign) | displaced
     with writing_refs(Caller.system(intake.run.actor), repository, Via.PULL) as writer:
         with reading(repository.git) as reader:
             found = {n: _commits_of(repository, reader, by_number[n], tips) for n in by_number}
@@ -75,25 +82,43 @@ def store_pulls(intake: Intake, records: list[Record]) -> None:
                     intake.leave("pull requests", f"#{number}", why)
                 if pull:
                     heads[pull.ref_name] = pull.head_sha
+                    if pull.issue.number != number:  # It may have been taken since its ref came.
+                        taker = repository.issues.filter(number=number, is_pull=False)
+                        heads |= {_ref_name(record): ZERO_ID} if taker.exists() else {}
             old = current_ids(repository, heads)
             writer.try_to_move(
                 [
                     Update(name, old.get(name, ZERO_ID), head)
                     for name, head in heads.items()
-                    if old.get(name) != head
+                    if old.get(name, ZERO_ID) != head
                 ]
             )
 
 
 def foreign_heads(intake: Intake) -> set[str]:
-    """The refs of pull requests here that are not the source's of the same number."""
+    """The source's refs that cannot keep their names, as their numbers were used here."""
     if intake.run.job.round == 1:
         return set()
-    same = intake.rows.filter(
-        kind=Kind.ISSUE, source_id=OuterRef("number"), local_id=OuterRef("pk")
-    )
-    pulls = intake.repository.issues.filter(~Exists(same), is_pull=True)
-    return {f"refs/pull/{number}/head" for number in pulls.values_list("number", flat=True)}
+    same = intake.rows.filter(source_id=OuterRef("number"), local_id=OuterRef("pk"))
+    issues = intake.repository.issues.filter(~Exists(same.filter(kind=Kind.ISSUE)))
+    former = intake.repository.former_numbers.filter(~Exists(same.filter(kind=Kind.GAP)))
+    numbers = (n for rows in (issues, former) for n in rows.values_list("number", flat=True))
+    return {f"refs/pull/{number}/head" for number in numbers}
+
+
+def _fetch_displaced(intake: Intake, records: list[Record]) -> dict[str, str]:
+    """Bring their commits, and write no ref. Return the heads by their refs at the source."""
+    run, heads = intake.run, {_ref_name(r): r.child("head").commit("sha") for r in records}
+    present = commits_among(intake.repository, heads.values())
+    if not (lacking := {name for name, head in heads.items() if head not in present}):
+        return {}
+    source = open_source(run, lacking.__contains__)
+    for name, head in source.refs.items():
+        update = Update(name, ZERO_ID, head)
+        with suppress(Unfit), arriving(run, source, [update], Via.PULL, ()) as arrival:
+            if arrival.changes:
+                arrival.quarantine.move_in()
+    return source.refs
 
 
 def _update_pull(

@@ -8,6 +8,7 @@ from typing import Any
 from django.db.models import Q
 
 from forge.accounts.models import Team
+from repos.imports import report
 from repos.imports.github.commits import commits_among
 from repos.imports.github.intake import Intake, Kind
 from repos.imports.github.issues import INFERRED
@@ -61,6 +62,7 @@ def missed_events(run: Run) -> Iterator[None]:
         )
         with run.checkpoint():
             del run.job.learnt["events_cut_at"]
+            report.withdraw(run, report.PARTS, LISTING.name)
 
 
 def _store(intake: Intake, pairs: list[tuple[int, Record]]) -> None:
