@@ -98,10 +98,12 @@ class StandIn(Relay):
             is_json = kept.get("Content-Type", "").startswith("application/json")
             return status, kept, json.loads(content) if is_json else content
 
+        is_rest = url.path.startswith("/api/v3/")
+        operation = is_rest and operation_at("GET", url.path.removeprefix("/api/v3"))
         status, kept, content = self.upset(url, body, ask) or ask()
-        if url.path.startswith("/api/v3/") and not isinstance(content, bytes):
+        if operation and not isinstance(content, bytes):  # Forge has some routes of its own.
             try:
-                check_body(operation_at("GET", url.path.removeprefix("/api/v3")), status, content)
+                check_body(operation, status, content)
             except Mismatch as error:
                 self.mismatches.append(error)
         return status, kept, content
@@ -119,8 +121,8 @@ class GitHub(Source):
         self.api, self.once = {}, {}
 
     def answer(self, url, headers, body):
-        if url.path == "/api/graphql":
-            return 404, {}, {"message": "Not Found"}
+        if url.path == "/api/graphql":  # It counts nothing, and knows of nothing hidden.
+            return 200, {}, {"data": {"repository": {"issues": {"totalCount": 0}}}}
         if not url.path.startswith("/api/v3/"):
             return self._git(url, body)
         path, page = url.path.removeprefix("/api/v3/"), int(url.query.get("page", 1))
