@@ -6,7 +6,7 @@ from forge.storage.room import has_room
 from repos.imports import history, large_files
 from repos.imports.github import settings
 from repos.imports.github import steps as github
-from repos.imports.models import Cause, Import, Kind, State
+from repos.imports.models import Import, Kind, State
 from repos.imports.steps import ARCHIVING, Run, Step
 from repos.operations.housekeeping import housekeep_if_due
 
@@ -36,7 +36,10 @@ ESSENTIAL = (*FIRST, HOUSEKEEPING.name, github.LAST_STEP.name, ARCHIVING)
 
 def can_skip(job: Import) -> bool:
     # It may be only the source's GraphQL that is down.
-    is_unanswered = (job.step, job.cause) == ("source", Cause.UNREACHABLE)
+    is_unanswered = job.step == "source" and job.learnt.get("lacked_graphql") == [
+        job.round,
+        job.step,
+    ]
     return job.state == State.FAILED and (is_unanswered or job.step not in ESSENTIAL)
 
 

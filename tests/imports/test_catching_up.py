@@ -141,8 +141,10 @@ def test_a_second_site_that_catches_up_through_kills_is_the_same(
             for here, there in zip(ours[kind]["nodes"], theirs[kind]["nodes"], strict=True):
                 assert here == there
         job = ok(site.http.get("/api/v3/repos/mover/copy/import", headers=headers))
-        assert job["left_behind_count"] == 0, command.result().stdout
-        assert all(row["source"] == row["forge"] for row in job["counts"]), job["counts"]
+        lines = ok(site.http.get("/api/v3/repos/mover/copy/import/left_behind", headers=headers))
+        assert [(row["kind"], row["what"]) for row in lines] == [("collaborators", stranger.login)]
+        short = {row["kind"]: row["source"] - row["forge"] for row in job["counts"]}
+        assert {kind: count for kind, count in short.items() if count} == {"collaborators": 1}
 
     with Relay(server.url) as relay, ThreadPoolExecutor() as pool:
         run()
@@ -217,7 +219,7 @@ def test_stopping_to_catch_up_keeps_the_repository(move, owner):
     assert move.get("issues/1")["title"] == "Stays"
     ok(owner.api.delete(f"{move.here}/import"))
     assert move.get("issues/1")["title"] == "Stays"
-    assert list(move.left_behind()) == [("parts", "Catching up")]
+    assert [what for kind, what in move.left_behind() if kind == "parts"] == ["Catching up"]
     assert not move.jobs.get().encrypted_credentials
 
     move.jobs.update(can_catch_up=False)

@@ -11,6 +11,7 @@ from repos.imports.github.commit_comments import store_commit_comments
 from repos.imports.github.counting import count_all, drop_unlisted, store_counts
 from repos.imports.github.details import read_details
 from repos.imports.github.intake import Intake
+from repos.imports.github.issues import reserve_highest
 from repos.imports.github.lists import (
     LAST_CHANGED_FIRST,
     OLDEST_FIRST,
@@ -66,6 +67,7 @@ def _finish(run: Run) -> Iterator[None]:
     mark_latest(intake)
     with run.checkpoint():
         drop_unlisted(intake)
+        reserve_highest(intake)  # The step that does so may have been skipped.
     counts = count_all(intake) if run.job.can_catch_up else {}
     with run.checkpoint() as repository:
         follow_branches(repository)

@@ -30,7 +30,10 @@ def list_secrets(run: Run) -> Iterator[None]:
         report.forget(run, KIND)
         for what, why in left.items():
             report.leave(run, KIND, what, why)
-        report.tally(run, KIND, theirs=theirs, ours=ours)
+        if EVERY_ONE in left:
+            run.job.tallies.filter(kind=KIND).delete()
+        else:
+            report.tally(run, KIND, theirs=theirs, ours=ours)
     yield
 
 
