@@ -3,7 +3,8 @@ from typing import Any
 from django import forms
 
 from forge.http.edit_forms import EditForm
-from repos.imports.forms import PLAIN, SourceForm
+from repos.imports import forms as importing
+from repos.imports.forms import PLAIN
 from repos.mirrors.models import (
     MAX_INTERVAL_MINUTES,
     MIN_INTERVAL_MINUTES,
@@ -22,7 +23,7 @@ def _interval(initial: int | None = None) -> forms.IntegerField:
     )
 
 
-class CredentialsForm(SourceForm):
+class CredentialsForm(importing.CredentialsForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["token"].help_text = "It is kept encrypted, and never shown again."

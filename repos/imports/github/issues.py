@@ -148,7 +148,7 @@ def reserve(intake: Intake, number: int, asked_in_round: int) -> None:
 
 
 def reserve_highest(intake: Intake) -> None:
-    highest = intake.run.job.learnt["highest"]
+    highest = intake.run.job.learnt.get("highest", 0)
     if highest and not intake.rows.filter(kind__in=(Kind.ISSUE, Kind.GAP), source_id=highest):
         reserve(intake, highest, 0)
 
