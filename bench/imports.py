@@ -123,7 +123,7 @@ def main(largest: int) -> None:
             path = f"{LOGIN}/r{size}"
             source.api("POST", "/user/repos", name=f"r{size}", private=True, auto_init=True)
             source.command("shell", "-c", FILL.format(size=size, each=COMMENTS_EACH))
-            new = {"vcs_url": f"{url}/{path}", "kind": "github", **token}
+            new = {"vcs_url": f"{url}/{path}", "kind": "github", "users": {LOGIN: LOGIN}, **token}
             results.append(measure(f"{size:,} issues", site, calls, "/user/imports", **new))
             counts = results[-1].counts
             assert (counts["issues"], counts["comments"]) == (size, size * COMMENTS_EACH), counts

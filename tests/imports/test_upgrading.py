@@ -31,7 +31,7 @@ def test_an_unfinished_import_goes_on_and_brings_nothing_twice(move, owner):
         state="running",
         step="issues",
         cursor={},
-        learnt={},
+        learnt={"git_url": job.learnt["git_url"]},
         can_catch_up=False,
         encrypted_credentials=Credentials(token=owner.token).encrypted,
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 from urllib.parse import quote
 
 from repos.imports.github.client import PER_PAGE
@@ -74,7 +75,7 @@ class Reader:
                 break
         raise Unreadable(f"The source's list of {field.replace('_', ' ')} ends too soon.")
 
-    def query(self, fields: str, declared: str, **variables: object) -> Record:
+    def query(self, fields: str, declared: str, **variables: Any) -> Record:
         if not self.run.credentials:
             raise Unreadable("The source tells these only to a token that administers it.")
         with self.asking():
