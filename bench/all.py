@@ -55,7 +55,7 @@ def main() -> None:
     arguments = parser.parse_args()
     needed = {program for name in arguments.only for program in BENCHMARKS[name][1]}
     if missing := sorted(program for program in needed if not shutil.which(program)):
-        parser.error(f"not on PATH: {', '.join(missing)}. docs/performance.md says where from.")
+        parser.error(f"not on PATH: {', '.join(missing)}. See docs/reference/performance.md.")
     with tempfile.TemporaryDirectory(prefix="forge-bench-") as scratch:
         path = Path(scratch) / "source.git"
         source = bare_copy(arguments.repository, path) if arguments.repository else project(path)

@@ -4,7 +4,7 @@
 
 Each fetch asks for another commit, so none can share a pack, and each push stalls within its pack.
 It fails unless the excess is refused, every fetch that is let in arrives whole, the API answers
-throughout, and the peak stays within the budget of docs/limits.md.
+throughout, and the peak stays within the budget of docs/reference/limits.md.
 """
 
 import asyncio

@@ -1,4 +1,4 @@
-# One node with PostgreSQL and Redis. docs/containers.md says what to put in .env, forge.env and
+# One node with PostgreSQL and Redis. docs/running/containers.md says what to put in .env, forge.env and
 # secrets/.
 name: forge
 
@@ -44,7 +44,7 @@ services:
     read_only: true
     tmpfs: [/tmp]
     cap_drop: [ALL]
-    # The memory budget in docs/limits.md, with every lane full.
+    # The memory budget in docs/reference/limits.md, with every lane full.
     mem_limit: ${MEMORY:-8g}
     cpus: ${CPUS:-2}
     pids_limit: 4096

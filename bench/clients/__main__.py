@@ -41,7 +41,7 @@ def main() -> None:
         not shutil.which("node")
         or int(output_of("node", "-p", "parseInt(process.versions.node)")) < 24
     ):
-        parser.error("node 24 is not on PATH. docs/developing.md says where from.")
+        parser.error("node 24 is not on PATH. docs/developing/contributing.md says where from.")
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="forge-clients-")))
         packages = (arguments.folder or scratch / "packages").resolve()

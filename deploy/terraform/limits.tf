@@ -1,4 +1,4 @@
-# docs/limits.md explains each of these.
+# docs/reference/limits.md explains each of these.
 
 variable "push_slots" {
   description = "Pushes that git receives at once."

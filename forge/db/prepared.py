@@ -1,7 +1,7 @@
 """Queries whose SQL is built once and run many times, through Django's public API.
 
 Django takes several times as long to build a simple query as the database takes to answer it. Use
-this only where `bench/prepared_queries.py` shows that it pays: see docs/performance.md.
+this only where `bench/prepared_queries.py` shows that it pays: see docs/reference/performance.md.
 """
 
 from collections.abc import Callable, Iterable, Sequence

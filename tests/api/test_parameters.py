@@ -50,9 +50,9 @@ def test_every_documented_parameter_is_honoured_or_refused(prober, operations):
 
     print(f"{prober.tried} parameters of {len(asked)} operations")
     assert not problems, "\n".join(problems)
-    page = (ROOT / "docs/api.md").read_text()
+    page = (ROOT / "docs/reference/api.md").read_text()
     unlisted = {name for name in prober.cosmetic if f"`{name.rpartition('.')[2]}`" not in page}
-    assert not unlisted, "docs/api.md must list what passes without effect"
+    assert not unlisted, "docs/reference/api.md must list what passes without effect"
 
 
 def test_a_dropped_parameter_is_caught(prober, operations, monkeypatch):

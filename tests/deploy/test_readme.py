@@ -14,7 +14,9 @@ def test_the_tip_remembers_a_token_for_this_site_alone_and_in_no_file(
     (askpass := home / "askpass").write_text('#!/bin/sh\necho "$ANSWER"\n')
     askpass.chmod(0o700)
     user = {"HOME": str(home), "GIT_CONFIG_GLOBAL": str(home / ".gitconfig")}
-    [tip] = re.findall(r"^git config .*", (ROOT / "docs/using.md").read_text(), re.M)
+    [tip] = re.findall(
+        r"^git config .*", (ROOT / "docs/using/getting-started.md").read_text(), re.M
+    )
     tip = tip.replace("https://git.example.com", settings.FORGE_URL)
     subprocess.run(tip, shell=True, env=ENVIRONMENT | user, check=True)
     work.git("remote", "set-url", "origin", repository.clone_url)

@@ -42,7 +42,7 @@ def given_to_calls():
 
 
 def documented():
-    page = (HERE.parents[1] / "docs" / "github-clients.md").read_text()
+    page = (HERE.parents[1] / "docs/moving/github-clients.md").read_text()
     section = page.partition("## Commands that cannot work")[2].partition("\n## ")[0]
     cells = re.findall(r"^\|([^|]+)", section, re.MULTILINE)
     return re.findall(r"`gh ([a-z -]+)`", " ".join(cells))

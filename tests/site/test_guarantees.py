@@ -4,7 +4,7 @@ from tests.support.server import ROOT
 
 
 def test_every_guarantee_names_an_owner_and_a_test_that_exist():
-    lines = (ROOT / "docs/guarantees.md").read_text().splitlines()
+    lines = (ROOT / "docs/reference/guarantees.md").read_text().splitlines()
     rows = [line.split(" | ") for line in lines if line.count(" | ") == 3]
     promises = [row for row in rows if row[0] != "| promise"]
     assert promises

@@ -1,1 +1,1 @@
-"""`forge backup` and `forge restore`. `docs/backup.md` describes the format."""
+"""`forge backup` and `forge restore`. `docs/running/backup.md` describes the format."""

@@ -1,1 +1,1 @@
-"""Purging the commits that leaked a secret. See docs/repair.md."""
+"""Purging the commits that leaked a secret. See docs/running/repair.md."""
