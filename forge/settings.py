@@ -1,4 +1,4 @@
-"""Every setting is read here. `docs/running/one-machine.md` describes the FORGE_* ones."""
+"""Every setting is read here. `docs/reference/settings.md` describes the FORGE_* ones."""
 
 from pathlib import Path
 from typing import Any
