@@ -265,6 +265,12 @@ class Attachment(models.Model):
     unused_since = models.DateTimeField(
         null=True, help_text="When the sweep first found no text that links to it."
     )
+    is_kept = models.BooleanField(
+        "kept",
+        default=False,
+        db_default=False,
+        help_text="It is older than the sweep, so pages elsewhere may rely on it.",
+    )
 
     def __str__(self) -> str:
         return self.name

@@ -63,7 +63,7 @@ def _sweep_unused() -> Iterator[None]:
             linked |= linked_from(text)
         yield
     for repository in homes.select_related("owner"):
-        rows = repository.attachments.filter(created_at__lte=began)
+        rows = repository.attachments.filter(created_at__lte=began, is_kept=False)
         if unused := _keys(rows) - linked:
             try:
                 unused -= _linked_from_git(repository)

@@ -293,3 +293,8 @@ def test_a_restored_site_has_the_host_key_that_its_clients_know(site):
     assert site.get("/meta")["ssh_key_fingerprints"] == {
         "SHA256_ED25519": "vOYpvxRs0D1S6wAj6Ja1JCwcnvTGLKdkDsUATOxr1FI"
     }
+
+
+def test_what_the_first_release_stored_is_kept_from_the_sweep(site):
+    [(is_kept,)] = site.sql("SELECT is_kept FROM issues_attachment ORDER BY created_at LIMIT 1")
+    assert is_kept

@@ -248,6 +248,14 @@ def test_a_pool_hears_the_peer_last_and_no_request_twice(front):
     assert seen.headers["Host"] == f"localhost:{front.nginx.port}"
 
 
+def test_no_log_holds_the_query_of_a_request_that_failed(front):
+    front.git.stop()
+    assert front.ask("/api/v3/user?token=7f3a-secret", X_Do="die").status == 503
+    assert front.ask("/o/r/raw/main/x?token=7f3a-secret").status == 503
+    wait_until(lambda: len(front.nginx.requests()) == 2, "the log")
+    assert not [log for log in front.nginx.home.glob("*.log") if "7f3a-secret" in log.read_text()]
+
+
 def test_it_is_ready_only_while_both_pools_are(front):
     assert front.ask("/readyz").status == 200
     for pool in (front.git, front.web):

@@ -190,7 +190,7 @@ def test_what_was_changed_here_is_kept_and_a_used_number_is_not_taken(
     for key in said:
         ok(owner.api.patch(f"{move.there}/issues/comments/{key}", json={"body": "Their edit"}))
     pull = open_pull(owner, repository, work, "topic")
-    move.write("issues/2/comments", body="On their second")
+    move.write("issues/2/comments", body="On #2, not #1, `#2` or other/one#2")
     move.write("issues", title="Their third")
     page = f"/{owner.login}/copy/import"
     owner.pages.submit(f"{page}/catch-up", {"token": owner.token}, form_at=page)
@@ -204,7 +204,8 @@ def test_what_was_changed_here_is_kept_and_a_used_number_is_not_taken(
     for number, head in ((2, ours["head"]["sha"]), (4, pull.head_sha)):
         assert move.get(f"pulls/{number}")["head"]["sha"] == head
         assert move.get(f"git/ref/pull/{number}/head")["object"]["sha"] == head
-    assert [comment["body"] for comment in move.get("issues/4/comments")] == ["On their second"]
+    [comment] = move.get("issues/4/comments")
+    assert comment["body"] == "On #4, not #1, `#2` or other/one#2"
     shown = words(owner.pages.get(page).text)
     for told in ("Both sides changed its title", "It was deleted here", "so it is #4"):
         assert told in shown

@@ -92,3 +92,9 @@ def test_the_upgrade_measures_attachments_and_bears_a_lost_file(server, owner, r
         transaction.set_rollback(True)  # Other tests' repositories are measured already.
 
     assert (repository.size_bytes, digests) == (109, [hashlib.sha256(b"kept").hexdigest(), ""])
+
+
+def test_the_sweep_leaves_what_is_older_than_itself(server, owner, repository):
+    upload(owner, repository, b"Only a page elsewhere links to this.")
+    repository.attachments.update(is_kept=True)
+    assert [sweep_after(repository, days) for days in (0, 30)] == [1, 1]

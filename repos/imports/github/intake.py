@@ -19,6 +19,7 @@ from repos.imports.github.attachments import Attachments
 from repos.imports.github.client import Client
 from repos.imports.github.mentions import rewrite_mentions
 from repos.imports.github.records import Record
+from repos.imports.github.renumbering import rewrite_numbers
 from repos.imports.github.users import NAME
 from repos.imports.models import Cause, SourceRow
 from repos.imports.steps import Failure, Run
@@ -119,7 +120,14 @@ class Intake:
             return ""
         # What is past any limit is about to be cut, and is not worth rendering.
         head, rest = text[: 2 * MAX_BODY_LENGTH], text[2 * MAX_BODY_LENGTH :]
+        if self.run.job.round > 1:
+            head = rewrite_numbers(head, self._displaced)
         return rewrite_mentions(head, self.login_of) + rest
+
+    def _displaced(self, numbers: set[int]) -> dict[int, int | None]:
+        came = {theirs: issue.number for theirs, issue in self.issues(numbers).items()}
+        taken = self.repository.issues.filter(number__in=numbers).values_list("number", flat=True)
+        return {n: came.get(n) for n in {*taken, *came} if came.get(n) != n}
 
     def cut(self, text: str, limit: int, what: str) -> str:
         if len(text) > limit:
