@@ -13,13 +13,15 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from statistics import median
 from urllib.parse import quote
 
+import httpx
 from gitea import StillChecking, gitea_site
 from made_up import add_commits, bare, small_commits
 from receiver import Receiver
@@ -31,6 +33,9 @@ PEOPLE, PUSHES_EACH = 16, 4
 SOURCE_BYTES = range(1000, 100_000)
 MAX_TIMES_THE_LIMIT = 3
 MIN_RATIO_TO_EARLIER = 0.91
+SMALL_PUSH = "a small push"
+# A visitor's requests are counted as ever, but are never too many.
+SETTINGS = LOOPBACK_HOOKS | dict.fromkeys(("FORGE_RATE_ANON", "FORGE_RATE_PAGES"), "100000/m")
 
 
 @dataclass
@@ -97,23 +102,22 @@ def writes(work: Path, sites: list[Site]) -> Iterator[Row]:
         return seconds
 
     chains = [small_commits(work, f"p{n}", PUSHES_EACH * CROWDS, first) for n in range(PEOPLE)]
-    crowds = [[chain[n * PUSHES_EACH :][:PUSHES_EACH] for chain in chains] for n in range(CROWDS)]
+    crowds = [[each[n * PUSHES_EACH :][:PUSHES_EACH] for each in chains] for n in range(CROWDS)]
     commits = small_commits(work, "main", SAMPLES, first)
     topics = [small_commits(work, f"t{n}", 1, first)[0] for n in range(SAMPLES // 3)]
-    yield Row("a small push", 5, commits, push, True)
-    yield Row(f"{PEOPLE} people making {PUSHES_EACH} pushes each", 5, crowds, crowd, True)
-    yield Row("from starting a push to its webhook", 5, commits[: SAMPLES // 3], hook, True)
-    yield Row("merging a pull request", 3, topics, merge, True)
+    yield Row(SMALL_PUSH, 8, commits, push, True)
+    yield Row(f"{PEOPLE} people making {PUSHES_EACH} pushes each", 8, crowds, crowd, True)
+    yield Row("from starting a push to its webhook", 15, commits[: SAMPLES // 3], hook, True)
+    yield Row("merging a pull request", 8, topics, merge, True)
 
 
 def send(work: Path, url: str | Path, commit: str, branch: str) -> None:
     git("-C", work, "push", "--quiet", url, f"{commit}:refs/heads/{branch}")
 
 
-def reads(source: Path, sites: list[Site]) -> Iterator[Row]:
+def reads(source: Path, *, is_signed_in: bool) -> Iterator[Row]:
+    """A visitor and the owner each see paths and commits that the site has not shown before."""
     branch = git("-C", source, "symbolic-ref", "--short", "HEAD").strip()
-    for site in sites:
-        site.import_repository("read", source)
     entries = [
         line.split(maxsplit=4) for line in git("-C", source, "ls-tree", "-rtlz", "@").split("\0")
     ]
@@ -123,32 +127,32 @@ def reads(source: Path, sites: list[Site]) -> Iterator[Row]:
     commits = git("-C", source, "rev-list", "--no-merges", "-500", "HEAD").split()
     for cases in (folders, files, commits):
         random.Random(1).shuffle(cases)
+        cases[:] = cases[is_signed_in::2]
 
     def page(kind: str, site: Site, case: str) -> float:
         path = site.routes[kind].format(branch=branch, it=quote(case))
-        return seconds_for(site.view, f"/{LOGIN}/read{path}")
+        return seconds_for(site.view, f"/{LOGIN}/read{path}", client_of(site))
+
+    def client_of(site: Site) -> httpx.Client:
+        return site.browser if is_signed_in else site.visitor
 
     def ls_remote(site: Site, _: str) -> float:
-        return seconds_for(git, "ls-remote", site.git_url("read"))
+        url = site.git_url("read") if is_signed_in else f"{site.url}/{LOGIN}/read.git"
+        return seconds_for(git, "ls-remote", url)
 
     def api(site: Site, _: str) -> float:
-        return seconds_for(site.api, "GET", f"/repos/{LOGIN}/read")
+        client, url = site.http if is_signed_in else site.visitor, f"/repos/{LOGIN}/read"
+        return seconds_for(lambda: client.get(site.api_url + url).raise_for_status())
 
-    for site in sites:  # This loads each site's own code and templates, on other content.
-        for kind, case in {"commit": commits, "folder": folders, "file": files}.items():
-            for _ in range(4):
-                page(kind, site, case[-1])
-                page("blame", site, files[-1])
-                page("home", site, ""), page("history", site, "")
-    same = [""] * QUICK_SAMPLES
-    yield Row("the repository's page, warm", 2, same, partial(page, "home"))
-    yield Row("the history", 2, same[: QUICK_SAMPLES // 2], partial(page, "history"))
-    yield Row("first view of a commit", 2, commits[:-1][:SAMPLES], partial(page, "commit"))
-    yield Row("first view of a folder", 1.5, folders[:-1][:SAMPLES], partial(page, "folder"))
-    yield Row("first view of a file", 1, files[:-1][:SAMPLES], partial(page, "file"))
-    yield Row("first view of a blame", 1, files[-2::-1][:SAMPLES], partial(page, "blame"))
-    yield Row("`ls-remote`", 1, same[: QUICK_SAMPLES // 2], ls_remote)
-    yield Row("an API read", 1, same, api)
+    same, who = [""] * QUICK_SAMPLES, "signed in" if is_signed_in else "a visitor"
+    yield Row(f"{who}: first view of a folder", 3, folders[:SAMPLES], partial(page, "folder"))
+    yield Row(f"{who}: first view of a file", 2, files[:SAMPLES], partial(page, "file"))
+    yield Row(f"{who}: first view of a commit", 3, commits[:SAMPLES], partial(page, "commit"))
+    yield Row(f"{who}: first view of a blame", 3, files[::-1][:SAMPLES], partial(page, "blame"))
+    yield Row(f"{who}: the repository's page, warm", 4, same, partial(page, "home"))
+    yield Row(f"{who}: the history", 5, same[: QUICK_SAMPLES // 2], partial(page, "history"))
+    yield Row(f"{who}: `ls-remote`", 1.2, same[: QUICK_SAMPLES // 2], ls_remote)
+    yield Row(f"{who}: an API read", 2, same, api)
 
 
 def take_turns(work: Row, sites: Sequence[Site | Disk]) -> list[list[float]]:
@@ -163,24 +167,37 @@ def take_turns(work: Row, sites: Sequence[Site | Disk]) -> list[list[float]]:
     return list(times.values())
 
 
-def compare(source: Path, words: list[str], against: Path | None, scratch: Path) -> Iterator[str]:
-    """Print the table, and yield what misses its target."""
+@contextmanager
+def started(scratch: Path, against: Path | None) -> Iterator[list[Site]]:
     with (
-        forge_site(scratch / "forge", **LOOPBACK_HOOKS) as forge,
-        forge_site(scratch / "earlier", PYTHONPATH=str(against.resolve()), **LOOPBACK_HOOKS)
+        forge_site(scratch / "forge", **SETTINGS) as forge,
+        forge_site(scratch / "earlier", PYTHONPATH=str(against.resolve()), **SETTINGS)
         if against
         else gitea_site(scratch / "gitea") as peer,
     ):
         if against:
             peer.name = "earlier"
-        sites, work = [forge, peer], scratch / "work.git"
-        rows = [*writes(work, sites), *reads(source, sites)]
-        disk, notes = Disk(work, scratch / "local.git"), []
+        yield [forge, peer]
+
+
+def compare(source: Path, words: list[str], against: Path | None, scratch: Path) -> Iterator[str]:
+    """Print the table, and yield what misses its target."""
+    with started(scratch, against) as sites:
+        for site in sites:
+            site.import_repository("read", source)
+            site.api("PATCH", f"/repos/{LOGIN}/read", private=False)
+    with started(scratch, against) as sites:
+        peer, work = sites[1], scratch / "work.git"
+        rows = chain(
+            reads(source, is_signed_in=False), reads(source, is_signed_in=True), writes(work, sites)
+        )
+        notes = []
         heading("median; p99", "samples", "Forge", peer.name, f"{peer.name} ÷ Forge", "target")
         for each in rows:
             if words and not any(word in each.name for word in words):
                 continue
-            ours, theirs, *limits = take_turns(each, [*sites, *[disk] * (each is rows[0])])
+            disks = [Disk(work, scratch / "local.git")] if each.name == SMALL_PUSH else []
+            ours, theirs, *limits = take_turns(each, [*sites, *disks])
             ratio = median(theirs) / median(ours)
             target = MIN_RATIO_TO_EARLIER if against else each.target
             row(each.name, len(ours), spread(ours), spread(theirs), f"{ratio:.2f}", target)
@@ -191,6 +208,7 @@ def compare(source: Path, words: list[str], against: Path | None, scratch: Path)
                 f"that; the aim is {MAX_TIMES_THE_LIMIT}."
                 for local in map(median, limits)
             ]
+        notes += [f"{site.name} then holds {site.memory_bytes() / 1e6:.0f} MB." for site in sites]
         print("", *notes, sep="\n")
 
 

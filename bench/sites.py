@@ -107,15 +107,23 @@ class Site:
             sys.exit(f"{self.name} did not let {LOGIN} sign in")
         return client
 
-    def view(self, path: str) -> int:
-        """Load a page, signed in, and the fragments that it asks for. Return their size."""
-        page = self.browser.get(path).raise_for_status().text
+    @cached_property
+    def visitor(self) -> httpx.Client:
+        return httpx.Client(base_url=self.url, timeout=120)
+
+    def view(self, path: str, client: httpx.Client | None = None) -> int:
+        """Load a page, by default signed in, and the fragments that it asks for. Give their size."""
+        client = client or self.browser
+        page = client.get(path).raise_for_status().text
         size = len(page)
-        headers = {"HX-Request": "true", "X-Csrf-Token": self.browser.cookies[self.sign_in_form[3]]}
+        headers = {
+            "HX-Request": "true",
+            "X-Csrf-Token": client.cookies.get(self.sign_in_form[3]) or "",
+        }
         for at in re.finditer('hx-trigger="load', page):
             tag = page[page.rfind("<", 0, at.start()) : page.find(">", at.end())]
             [(method, url)] = re.findall('hx-(get|post)="([^"]*)"', tag)
-            fragment = self.browser.request(method, html.unescape(url), headers=headers)
+            fragment = client.request(method, html.unescape(url), headers=headers)
             size += len(fragment.raise_for_status().content)
         return size
 

@@ -24,7 +24,8 @@ from repos.content.summaries import languages_at, licenses_at
 from repos.keys.addresses import accounts_by_address
 from repos.releases.models import Release
 from repos.releases.queries import latest_release
-from repos.repositories.models import Repository, Topic
+from repos.repositories.models import Repository
+from repos.repositories.topics import topic_names
 
 MAX_FACES = 14
 MAX_LANGUAGES = 6
@@ -61,7 +62,7 @@ class Contents(NamedTuple):
 def about(repository: Repository, tip: str | None, *, may_wait: bool) -> dict[str, object]:
     """Unless it `may_wait`, it has no `contents` until they are in the cache."""
     found: dict[str, object] = {
-        "topics": _topics(repository.pk),
+        "topics": topic_names(repository.pk),
         "release": _latest(repository),
         "is_partial": bool(tip),
     }
@@ -135,11 +136,6 @@ def _face(name: str, url: str, image: str) -> str:
         return format_html(link, url, name, avatar_of(name, image))
     stranger = '<span role="img" title="{0}" aria-label="{0}">{1}</span>'
     return format_html(stranger, name or "No name", avatar_of(name, ""))
-
-
-@prepared
-def _topics(repository_id: int) -> QuerySet[Topic, str]:
-    return Topic.objects.filter(repository=repository_id).values_list("name", flat=True)
 
 
 @prepared

@@ -32,11 +32,13 @@ class Folder:
     entries: list[Entry]
     page: Page[Entry]
 
-    def rows(self, *, with_commits: bool) -> list[Row]:
+    def last_commits(self) -> dict[bytes, Commit]:
         repository, names = self.location.repository, [entry.name for entry in self.page]
-        last: dict[bytes, Commit] = {}
-        if with_commits and names:
-            last = _last_commits(repository, self.commit.id, self.location.joined, names)
+        return (
+            _last_commits(repository, self.commit.id, self.location.joined, names) if names else {}
+        )
+
+    def rows(self, last: dict[bytes, Commit]) -> list[Row]:
         return [self._row(entry, last.get(entry.name)) for entry in self.page]
 
     def readme(self) -> File | None:

@@ -45,11 +45,13 @@ class Budget:
     """The processor time that one page may spend on colour. What is left then stays plain."""
 
     def __init__(self) -> None:
+        self._earliest_end = time.monotonic() + BUDGET_SECONDS
         self._end = time.thread_time() + BUDGET_SECONDS
 
     @property
     def is_spent(self) -> bool:
-        return time.thread_time() > self._end
+        # Asking for the processor time is a system call, and reading the clock is not.
+        return time.monotonic() > self._earliest_end and time.thread_time() > self._end
 
 
 def lexer_for(file_name: str, text: str) -> Lexer | None:
@@ -103,9 +105,14 @@ def _tokens(text: str, start: int, lexer: Lexer, budget: Budget) -> Iterator[tup
 
 def _colour(tokens: Iterator[tuple[Any, str]], wanted: list[str], budget: Budget) -> list[str]:
     done: list[str] = []
-    html, seen = "", ""
+    html, seen, plain = "", "", ""
     for kind, value in tokens if wanted else ():
         name = _class_of(kind)
+        if not name and "\n" not in value:  # Most tokens.
+            seen, plain = seen + value, plain + value
+            continue
+        if plain:
+            html, plain = html + escape(plain, False), ""
         for index, piece in enumerate(value.split("\n")):
             if index:
                 # A few lexers drop or repeat text, and a file must never look other than it is.

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from repos.git.process import Git
 
+ITSELF = b""  # Stands for the folder, as no entry can have this name.
 FIRST_REACH = 32
 MAX_REACH = 4096
 RECORD = re.compile(rb":[^\0]*\0([^\0]*)\0|end\n")
@@ -39,6 +40,7 @@ class Walk:
 
     def last_changes(self, names: Collection[bytes]) -> dict[bytes, str]:
         waiting = [Search(newest, 0, set(names), FIRST_REACH) for newest in [*self.parents][:1]]
+        self.found = {ITSELF: search.commit.decode() for search in waiting}
         while waiting := list(self._follow(waiting)):
             self._compare(list(dict.fromkeys(p for each in waiting for p in self._ahead(each))))
         return self.found

@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta, timezone
 from typing import NamedTuple
 
 from repos.git.decoding import decode_text
+from repos.git.idle_readers import cat_file
 from repos.git.process import Child, Git, GitError
 from repos.git.signatures import Signature, of_commit
 
@@ -137,10 +138,8 @@ class Reader:
 
 @contextmanager
 def reading(git: Git) -> Iterator[Reader]:
-    with git.start("cat-file", "--batch-command") as child:
+    with cat_file(git) as child:
         yield Reader(child)
-        child.end_input()
-        child.finish()
 
 
 def stream_blob(git: Git, blob_id: str, *, deadline: float) -> Generator[bytes, None, None]:

@@ -16,6 +16,7 @@ import prometheus_client as prometheus
 import psutil
 
 from forge.errors import SetupError, Unavailable
+from repos.git import alarms
 
 STARTED = prometheus.Counter("forge_git_started_total", "Git processes started", ["command"])
 RUNNING = prometheus.Gauge(
@@ -87,6 +88,8 @@ class Gate:
 
     hold: Callable[[], AbstractContextManager[None]]
     deadline_seconds: float
+    # A git that has run before may still see objects that have been pruned since.
+    only_reads: bool = False
 
 
 OPEN_GATE = Gate(nullcontext, 600)
@@ -190,7 +193,20 @@ class Child:
             complaint = self.said().decode(errors="replace").strip()
             raise GitError(complaint.replace(str(self._path), ".") or f"git ended with {status}")
 
-    def time_out(self) -> None:
+    @property
+    def is_running(self) -> bool:
+        return not self._timed_out and self._process.poll() is None
+
+    @contextmanager
+    def within(self, seconds: float) -> Iterator[None]:
+        """Kill it if the block takes longer."""
+        cancel = alarms.after(seconds, self._time_out)
+        try:
+            yield
+        finally:
+            cancel()
+
+    def _time_out(self) -> None:
         self._timed_out = True
         self.kill()
 
@@ -215,6 +231,7 @@ class Git:
     environment: Mapping[str, str] = field(default_factory=dict)
     # Git inherits the locks that it runs under, so an orphan holds them until it ends.
     locks: tuple[int, ...] = ()
+    epoch: int = 0  # It rises once objects are gone that nobody may read again.
 
     def with_environment(self, **variables: str) -> Self:
         return replace(self, environment={**self.environment, **variables})
@@ -228,7 +245,8 @@ class Git:
             yield replace(self, locks=(*self.locks, file.fileno())), f"/dev/fd/{file.fileno()}"
 
     def run(self, *args: str, stdin: bytes = b"", deadline: float | None = None) -> bytes:
-        with self.start(*args, deadline=deadline) as child:
+        # Otherwise git writes to a pipe a line at a time.
+        with self.with_environment(GIT_FLUSH="0").start(*args, deadline=deadline) as child:
             child.feed(stdin)
             return b"".join(child.chunks())
 
@@ -240,6 +258,15 @@ class Git:
         gate = _gate.get()
         with (
             gate.hold(),
+            self.unwatched(*args, has_output=has_output) as child,
+            child.within(deadline or gate.deadline_seconds),
+        ):
+            yield child
+
+    @contextmanager
+    def unwatched(self, *args: str, has_output: bool = True) -> Iterator[Child]:
+        """As `start`, but the caller passes the gate and sets the deadline."""
+        with (
             RUNNING.labels(args[0]).track_inprogress(),
             # Not a pipe, which git could fill and hang on, nor a file, as the disk may be full.
             os.fdopen(os.memfd_create("git-stderr"), "r+b") as stderr,
@@ -255,16 +282,12 @@ class Git:
                 pass_fds=self.locks,
             )
             child = Child(process, stderr, self.path)
-            timer = threading.Timer(deadline or gate.deadline_seconds, child.time_out)
-            timer.daemon = True
             try:
-                timer.start()
                 # Data, not address space: git maps its packs.
                 with suppress(ProcessLookupError):
                     resource.prlimit(process.pid, resource.RLIMIT_DATA, (self.memory_bytes,) * 2)
                 yield child
             finally:
-                timer.cancel()
                 child.kill()
                 child.end_input()
                 if has_output:

@@ -16,6 +16,10 @@ class BrowseLaneMiddleware:
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
         if interface_at(request.path) is Interface.GIT:
             return self.get_response(request)
-        gate = Gate(lambda: admit("browse", claimant_of(request)), settings.FORGE_BROWSE_SECONDS)
+        gate = Gate(
+            lambda: admit("browse", claimant_of(request)),
+            settings.FORGE_BROWSE_SECONDS,
+            only_reads=request.method in ("GET", "HEAD"),
+        )
         with gated(gate):
             return self.get_response(request)

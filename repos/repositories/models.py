@@ -181,7 +181,8 @@ class Repository(models.Model):
     @property
     def git(self) -> Git:
         name = self.storage_id.hex
-        return Git(storage_root() / name[:2] / f"{name}.git", settings.FORGE_GIT_MEMORY)
+        path = storage_root() / name[:2] / f"{name}.git"
+        return Git(path, settings.FORGE_GIT_MEMORY, epoch=self.cache_epoch)
 
 
 class FormerName(models.Model):

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterable
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from forge.accounts.callers import Caller
+from forge.db.prepared import prepared
 from forge.errors import Invalid
 from forge.outbox.events import publish
 from repos.repositories.access import lock_for_writing
@@ -17,7 +19,13 @@ MAX_TOPICS = 20
 TOPIC = re.compile(rf"[a-z0-9][a-z0-9-]{{0,{MAX_TOPIC_LENGTH - 1}}}")
 
 
+@prepared
+def topic_names(repository_id: int) -> QuerySet[Topic, str]:
+    return Topic.objects.filter(repository=repository_id).values_list("name", flat=True)
+
+
 def topics_of(repository: Repository) -> list[str]:
+    """For rows whose topics may have been prefetched."""
     return [topic.name for topic in repository.topics.all()]
 
 

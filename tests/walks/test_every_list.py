@@ -14,6 +14,7 @@ from forge.accounts.organizations.teams import create_team
 from forge.accounts.tokens import create_token
 from forge.outbox.models import Delivery
 from forge.runtime import memo
+from repos.git import idle_readers
 from repos.imports.models import Import
 from repos.issues.actions import open_issue
 from repos.issues.attachments import attach
@@ -205,6 +206,7 @@ def test_no_list_costs_more_for_more_rows(
     def cost(path):
         url, asker = path.format(org=org, repo=repo, me=me), panel if "/admin/" in path else client
         memo._store().execute("DELETE FROM memo")
+        idle_readers.close_all()
         before = gits_started()
         with CaptureQueriesContext(connection) as queries:
             assert asker.get(url, headers=token).status_code == 200, path

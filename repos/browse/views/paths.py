@@ -16,6 +16,7 @@ from repos.browse.views.base import repository_page
 from repos.content import history
 from repos.content.cache import by_id
 from repos.content.linguist.attributes import language_stated
+from repos.git.last_changes import ITSELF
 from repos.git.log import Selection
 from repos.git.names import TAGS
 from repos.git.objects import Commit, Entry
@@ -61,7 +62,7 @@ def _show(request: HttpRequest, address: Address) -> HttpResponse:
     elif entry.is_folder:
         folder = read_folder(location, commit, entry.id, request.GET.get("page"))
         if "rows" not in context:
-            context["rows"] = folder.rows(with_commits=False)
+            context["rows"] = folder.rows({})
         context.update(page=folder.page, readme=folder.readme(), is_folder=True)
         if not location.path:
             context.update(_ref_counts(repository := address.repository))
@@ -93,7 +94,7 @@ def _with_commits(
     request: HttpRequest, location: Location, commit: Commit, entry: Entry
 ) -> dict[str, Any]:
     repository, selection = location.repository, Selection(commit.id, path=location.joined)
-    latest = history.listed(repository, selection, 0, 1) if location.path else []
+    last: dict[bytes, Commit] = {}
     context: dict[str, Any] = {
         "location": location,
         "is_folder": entry.is_folder,
@@ -101,9 +102,11 @@ def _with_commits(
     }
     if entry.is_folder:
         folder = read_folder(location, commit, entry.id, request.GET.get("page"))
-        context["rows"] = folder.rows(with_commits=True)
+        context["rows"] = folder.rows(last := folder.last_commits())
     if not location.path:
-        context["commit_count"] = history.counted(repository, selection)
+        latest, context["commit_count"] = [commit], history.counted(repository, selection)
+    else:
+        latest = [last[ITSELF]] if ITSELF in last else history.listed(repository, selection, 0, 1)
     [context["latest"]] = history.attributed(latest or [commit], repository)
     return context
 
