@@ -112,7 +112,7 @@ class Site:
         return httpx.Client(base_url=self.url, timeout=120)
 
     def view(self, path: str, client: httpx.Client | None = None) -> int:
-        """Load a page, by default signed in, and the fragments that it asks for. Give their size."""
+        """Load a page, by default signed in, and its fragments. Return their size."""
         client = client or self.browser
         page = client.get(path).raise_for_status().text
         size = len(page)

@@ -40,7 +40,8 @@ class Walk:
 
     def last_changes(self, names: Collection[bytes]) -> dict[bytes, str]:
         waiting = [Search(newest, 0, set(names), FIRST_REACH) for newest in [*self.parents][:1]]
-        self.found = {ITSELF: search.commit.decode() for search in waiting}
+        if waiting:
+            self.found[ITSELF] = waiting[0].commit.decode()
         while waiting := list(self._follow(waiting)):
             self._compare(list(dict.fromkeys(p for each in waiting for p in self._ahead(each))))
         return self.found

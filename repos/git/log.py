@@ -62,7 +62,7 @@ def merge_base(git: Git, one: str, other: str) -> str | None:
 
 
 def last_changes(git: Git, tip: str, folder: bytes, names: Collection[bytes]) -> dict[bytes, str]:
-    """Map each of a folder's entries, and the folder `ITSELF`, to the last commit that changed it."""
+    """Map each of a folder's entries, and `ITSELF`, to the last commit that changed it."""
     return Walk(git, tip, folder, MAX_COMMITS_TO_SEARCH).last_changes(names)
 
 
