@@ -1,22 +1,26 @@
-"""Compares a site that has settled with the ledger, and with what the receiver was told."""
+"""Compares a site that has settled with the ledger, the journal and the webhooks."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from subprocess import CalledProcessError
 
-from bench.soak import events, holdings
+from bench.soak import events, holdings, jobs, queues
+from bench.soak.ci import QUEUED, Journal
 from bench.soak.client import Client
 from bench.soak.holdings import Holdings, Pull
-from bench.soak.ledger import Call, Finding, Write
+from bench.soak.ledger import Call, Fault, Finding, Write
 from bench.soak.load import REPOSITORIES
 from bench.soak.site import Site
 
 
 def check(
-    site: Site, client: Client, writes: Sequence[Write], calls: Sequence[Call] | None
+    site: Site,
+    client: Client,
+    writes: Sequence[Write],
+    journal: Journal,
+    calls: Sequence[Call] | None,
 ) -> Iterator[Finding]:
     """`calls` is None for a restored site, whose webhooks were told by another."""
-    if backlog := site.settle(client):
-        yield Finding("unsettled outbox", "the site", f"{backlog:.0f} deliveries still wait")
     for name in REPOSITORIES:
         ours = [write for write in writes if write.repository == name]
         try:
@@ -24,19 +28,30 @@ def check(
         except CalledProcessError as error:
             yield Finding("unsound clone", name, " ".join(error.stderr.split()))
             continue
-        for write in ours:
-            if not _is_present(write, held):
-                yield Finding(f"lost {write.kind}", name, f"{write} {write.details}")
-        told = None
-        if calls is not None:
-            theirs = [call for call in calls if call.repository == name]
-            told = events.told_by(theirs)
-            yield from (Finding(k, name, what) for k, what in events.faults(theirs, ours, held))
-        for number, pull in held.pulls.items():
-            if disagreement := _disagreement(number, pull, told):
-                yield Finding("half merge", name, f"pull {number}: {disagreement}")
+        theirs = None if calls is None else [call for call in calls if call.repository == name]
+        faults = [*_faults(ours, theirs, held)]
+        if name == QUEUED:
+            faults += queues.faults(ours, held, journal)
+            faults += jobs.faults(client, held, journal, [runner.name for runner in site.runners])
+        yield from (Finding(kind, name, what) for kind, what in faults)
     if (doctor := site.run("doctor")).returncode:
         yield Finding("doctor's complaint", "the site", doctor.stdout + doctor.stderr)
+
+
+def _faults(
+    writes: Sequence[Write], calls: Sequence[Call] | None, held: Holdings
+) -> Iterator[Fault]:
+    for write in writes:
+        if write.kind != "entry" and not _is_present(write, held):
+            yield f"lost {write.kind}", f"{write} by {write.door} {write.details}"
+    told, commits = events.told_by(calls or ()), defaultdict(list)
+    for each in told:
+        commits[each.fact].append(each.commit)
+    if calls is not None:
+        yield from events.faults(calls, told, writes, held)
+    for number, pull in held.pulls.items():
+        if disagreement := _disagreement(pull, None if calls is None else commits["merge", number]):
+            yield "half merge", f"pull {number}: {disagreement}"
 
 
 def _is_present(write: Write, held: Holdings) -> bool:
@@ -48,7 +63,7 @@ def _is_present(write: Write, held: Holdings) -> bool:
     return held.texts.get((write.kind, write.key)) == write.details["text"]
 
 
-def _disagreement(number: int, pull: Pull, told: Sequence[events.Told] | None) -> str | None:
+def _disagreement(pull: Pull, told: list[str | None] | None) -> str | None:
     """All must name the same one commit, or none, whether or not the merge was acknowledged."""
     witnesses = {
         "the branch": pull.landings,
@@ -60,11 +75,7 @@ def _disagreement(number: int, pull: Pull, told: Sequence[events.Told] | None) -
         ],
     }
     if told is not None:
-        witnesses["the webhook"] = [
-            each.payload["pull_request"]["merge_commit_sha"]
-            for each in told
-            if each.fact == ("merge", number)
-        ]
+        witnesses["the webhook"] = told
     if len(pull.landings) <= 1 and all(each == pull.landings for each in witnesses.values()):
         return None
     return ", ".join(f"{who} says {what or 'unmerged'}" for who, what in witnesses.items())

@@ -6,18 +6,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from bench.soak.holdings import Holdings
-from bench.soak.ledger import Call, Write
+from bench.soak.ledger import Call, Fault, Write
 
 NO_COMMIT = "0" * 40
-
-Fault = tuple[str, str]
+UNTOLD = ("attachment", "entry")  # An entry is judged by how it ends.
 
 
 @dataclass(frozen=True)
 class Told:
     fact: tuple[Any, ...]
     subject: str
-    payload: dict[str, Any]
+    commit: str | None  # What a push has replaced, or a merge has made.
 
 
 def told_by(calls: Sequence[Call]) -> list[Told]:
@@ -28,20 +27,22 @@ def told_by(calls: Sequence[Call]) -> list[Told]:
     return [told for call in first.values() if (told := _understand(call))]
 
 
-def faults(calls: Sequence[Call], writes: Sequence[Write], held: Holdings) -> Iterator[Fault]:
-    told, last = told_by(calls), {call.guid: call for call in calls}
+def faults(
+    calls: Sequence[Call], told: Sequence[Told], writes: Sequence[Write], held: Holdings
+) -> Iterator[Fault]:
+    last = {call.guid: call for call in calls}
     for guid in {call.guid for call in calls if call != last[call.guid]}:
         yield "changed event", f"the repeats of {guid} differ"
 
     # The site's state counts too, since a write that nobody acknowledged must be told as well.
-    happened = {fact for fact in held.texts if fact[0] != "attachment"}
+    happened = {fact for fact in held.texts if fact[0] not in UNTOLD}
     happened |= {("merge", number) for number, pull in held.pulls.items() if pull.is_merged}
-    happened |= {_fact_of(write) for write in writes if write.kind != "attachment"}
+    happened |= {_fact_of(write) for write in writes if write.kind not in UNTOLD}
     counts = Counter(each.fact for each in told)
     for fact in happened - counts.keys():
         yield "dropped event", _words(fact)
     for fact, count in counts.items():
-        if count > 1:
+        if count > 1 and fact[-1] != NO_COMMIT:  # A queue's branch can be made, and go, again.
             yield "doubled event", f"{_words(fact)} came under {count} ids"
         if fact not in happened and fact[0] != "push":
             yield "false event", _words(fact)
@@ -55,7 +56,7 @@ def _broken_chains(told: Sequence[Told], held: Holdings) -> Iterator[Fault]:
     for each in told:
         if each.fact[0] == "push":
             _, branch, after = each.fact
-            if each.payload["before"] != tips[branch]:
+            if each.commit != tips[branch]:
                 yield "broken chain", f"{_words(each.fact)} does not follow {tips[branch]}"
             tips[branch] = after
     for branch in tips.keys() | held.tips.keys():
@@ -94,7 +95,8 @@ def _understand(call: Call) -> Told | None:
             fact = ("merge", number)
         case _:
             return None
-    return Told(fact, f"issue {number}" if number else "repository", body)
+    commit = body.get("pull_request", {}).get("merge_commit_sha", body.get("before"))
+    return Told(fact, f"issue {number}" if number else "repository", commit)
 
 
 def _fact_of(write: Write) -> tuple[Any, ...]:

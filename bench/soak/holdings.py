@@ -2,15 +2,18 @@
 
 import re
 import tempfile
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from bench.soak.ci import QUEUED
 from bench.soak.client import Client
-from bench.soak.ledger import Write
-from bench.soak.load import digest
+from bench.soak.ledger import Write, digest
+
+OF_A_RUN = ("id", "event", "head_branch", "head_sha", "status", "conclusion")
 
 
 @dataclass(frozen=True)
@@ -25,10 +28,14 @@ class Pull:
 @dataclass(frozen=True)
 class Holdings:
     tips: dict[str, str]
+    # Of a topic, which is pushed to once, only its tip.
     histories: dict[str, set[str]]
+    main_line: list[str]  # Its first parents, the newest first.
     # By kind and key: a title, a body, a description, or the digest of a file.
     texts: dict[tuple[str, str | int], str]
     pulls: dict[int, Pull]
+    queued: list[int]
+    runs: list[dict[str, Any]]
 
 
 def read(client: Client, repository: str, writes: Sequence[Write], scratch: Path) -> Holdings:
@@ -41,17 +48,24 @@ def read(client: Client, repository: str, writes: Sequence[Write], scratch: Path
         tips = {name: tip for name, tip, *_ in map(str.split, refs)}
         subjects = {name: subject for name, _, subject, *_ in map(str.split, refs)}
         branches = {n.removeprefix("refs/heads/"): t for n, t in tips.items() if "/heads/" in n}
-        histories = {name: set(git("rev-list", tip).split()) for name, tip in branches.items()}
+        histories = {
+            name: {tip} if name.startswith("topic-") else set(git("rev-list", tip).split())
+            for name, tip in branches.items()
+        }
         added = git(
             "log", "--first-parent", "--name-only", "--diff-filter=A", "--format=%H", "main"
         )
-        root = git("rev-list", "--max-parents=0", "main")
+        main_line = git("rev-list", "--first-parent", "main").split()
 
+    adders = defaultdict(list)
+    for commit, paths in re.findall(r"^(\w{40})\n\n((?:.*/.*\n?)+)", added, re.MULTILINE):
+        for path in paths.split():
+            adders[path].append(commit)
     pulls, texts = {}, {}
     for pull in every("pulls", state="all"):
         number, head = pull["number"], f"refs/pull/{pull['number']}/head"
         texts["pull", number] = pull["title"]
-        landings = re.findall(rf"(\w{{40}})\n\n{subjects[head]}", added) if head in tips else []
+        landings = adders[subjects[head]] if head in tips else []
         sagas = every(f"pulls/{number}/merges")
         commit = pull["merged_at"] and pull["merge_commit_sha"]  # An open one has a test merge.
         pulls[number] = Pull(bool(pull["merged_at"]), commit, sagas, landings)
@@ -60,8 +74,15 @@ def read(client: Client, repository: str, writes: Sequence[Write], scratch: Path
     issues = [issue for issue in every("issues", state="all") if issue["number"] not in pulls]
     texts |= {("issue", issue["number"]): issue["title"] for issue in issues}
     texts |= {("comment", comment["id"]): comment["body"] for comment in every("issues/comments")}
-    texts |= {("status", s["id"]): s["description"] for s in every(f"commits/{root}/statuses")}
+    statuses = every(f"commits/{main_line[-1]}/statuses")
+    texts |= {("status", status["id"]): status["description"] for status in statuses}
     for path in (write.key for write in writes if write.kind == "attachment"):
-        if (answer := client.http.get(str(path))).is_success:
+        if (answer := client.get(str(path))).is_success:
             texts["attachment", path] = digest(answer.content)
-    return Holdings(branches, histories, texts, pulls)
+    queued, runs = [], []
+    if repository == QUEUED:
+        queued = [entry["number"] for entry in every("merge-queue/main")]
+        runs = [
+            {name: run[name] for name in OF_A_RUN} for run in every("actions/runs", "workflow_runs")
+        ]
+    return Holdings(branches, histories, main_line, texts, pulls, queued, runs)

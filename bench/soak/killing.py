@@ -3,7 +3,6 @@
 import itertools
 import random
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -17,21 +16,25 @@ DOWN_SECONDS = (0.0, 1.0)
 Victim = tuple[str, Callable[[], None], Callable[[], None]]
 
 
-def kill_in_turn(site: Site, seed: int, kills: int, midway: Callable[[], object]) -> Counter[str]:
-    """Each victim is started again, and all the rest has to recover unaided, before the next."""
-    chance, counts = random.Random(seed), Counter[str]()
-    for kind, kill, start in itertools.islice(_victims(site, chance), kills):
-        if counts.total() == kills // 2:
-            midway()
-        time.sleep(chance.uniform(*UP_SECONDS))
+def kill_in_turn(
+    site: Site, seed: int, is_spared: Callable[[str], bool]
+) -> Iterator[tuple[str, float]]:
+    """Each victim is started again, and all the rest has to recover unaided, before the next.
+
+    Yield its kind, and how many seconds passed until all was ready.
+    """
+    chance = random.Random(seed)
+    for kind, kill, start in _victims(site, chance):
+        up, down = chance.uniform(*UP_SECONDS), chance.uniform(*DOWN_SECONDS)
+        if is_spared(kind):
+            continue
+        time.sleep(up)
         killed_at = time.monotonic()
         kill()
-        counts[kind] += 1
-        time.sleep(chance.uniform(*DOWN_SECONDS))
+        time.sleep(down)
         start()
         site.wait_until_ready()
-        print(f"{counts.total():3} {kind}: ready after {time.monotonic() - killed_at:.1f} s")
-    return counts
+        yield kind, time.monotonic() - killed_at
 
 
 def _victims(site: Site, chance: random.Random) -> Iterator[Victim]:
@@ -42,10 +45,13 @@ def _victims(site: Site, chance: random.Random) -> Iterator[Victim]:
         return kind, partial(site.cluster.kill, name), partial(site.cluster.start, name)
 
     for queue in itertools.cycle(WORKERS):
+        runner = chance.choice(site.runners)
         victims = [
             of_a_node("node"),
             of_a_node("web pool", ".web"),
             of_a_node("git pool", ".git"),
+            of_a_node("SSH server", ".ssh"),
+            ("runner", runner.kill, runner.start),
             of_a_node(f"{queue} worker", f".{queue}"),
             ("Redis", site.redis.stop, site.redis.start),
             ("PostgreSQL", site.postgresql.kill, site.postgresql.start),

@@ -1,11 +1,17 @@
 """What Forge has acknowledged, and what its webhooks have told. The checker trusts only these."""
 
+import hashlib
 import json
 import threading
 import time
+import zlib
+from collections import defaultdict
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
+
+# A finding's kind, and its words.
+Fault = tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -16,6 +22,7 @@ class Write:
     repository: str
     key: str | int
     began_at: float
+    door: str
     details: dict[str, Any]
     acknowledged_at: float = field(default_factory=time.monotonic)
 
@@ -40,14 +47,17 @@ class Ledger:
     findings: list[Finding] = field(default_factory=list)
     # The name of each outcome that leaves nothing to look for later, once for each time.
     outcomes: list[str] = field(default_factory=list)
+    node_ids: dict[str, str] = field(default_factory=dict)  # Of the repositories.
+    _alike: dict[tuple[str, str], list[Write]] = field(default_factory=lambda: defaultdict(list))
 
     def note(
-        self, kind: str, repository: str, key: str | int, began: float, **details: Any
+        self, kind: str, repository: str, key: str | int, began: float, door: str, **details: Any
     ) -> None:
-        self.writes.append(Write(kind, repository, key, began, details))
+        self.writes.append(write := Write(kind, repository, key, began, door, details))
+        self.of(repository, kind).append(write)
 
     def of(self, repository: str, kind: str) -> list[Write]:
-        return [w for w in list(self.writes) if (w.repository, w.kind) == (repository, kind)]
+        return self._alike[repository, kind]
 
 
 @dataclass(frozen=True)
@@ -55,7 +65,11 @@ class Call:
     repository: str
     guid: str
     event: str
-    payload: dict[str, Any]
+    packed: bytes  # Parsed, a long run's payloads would take gigabytes.
+
+    @property
+    def payload(self) -> dict[str, Any]:
+        return json.loads(zlib.decompress(self.packed))
 
 
 class Receiver:
@@ -70,7 +84,7 @@ class Receiver:
                 length = int(self.headers.get("Content-Length", -1))
                 if length > 0 and len(body := self.rfile.read(length)) == length:
                     guid, event = self.headers["X-GitHub-Delivery"], self.headers["X-GitHub-Event"]
-                    calls.append(Call(self.path.strip("/"), guid, event, json.loads(body)))
+                    calls.append(Call(self.path.strip("/"), guid, event, zlib.compress(body)))
                     self.send_response(204)
                     self.end_headers()
 
@@ -84,3 +98,7 @@ class Receiver:
         self._server = Server(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, daemon=True).start()
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
