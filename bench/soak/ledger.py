@@ -8,6 +8,7 @@ import zlib
 from collections import defaultdict
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from typing import Any
 
 # A finding's kind, and its words.
@@ -48,6 +49,7 @@ class Ledger:
     # The name of each outcome that leaves nothing to look for later, once for each time.
     outcomes: list[str] = field(default_factory=list)
     node_ids: dict[str, str] = field(default_factory=dict)  # Of the repositories.
+    in_hand: dict[Path, str] = field(default_factory=dict)  # Each user's latest topic.
     _alike: dict[tuple[str, str], list[Write]] = field(default_factory=lambda: defaultdict(list))
 
     def note(

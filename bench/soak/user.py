@@ -135,7 +135,8 @@ class User:
     def open_pull(self, repository: str) -> tuple[int, str, str]:
         """Return its number, its node's id and its head."""
         head = self.commit(self.fetch(repository, "main"))
-        self.push(repository, head, branch := f"topic-{head[:12]}")
+        branch = self.ledger.in_hand[self.work] = f"topic-{head[:12]}"
+        self.push(repository, head, branch)
         began = time.monotonic()
         if (door := self._door(REST, GRAPHQL)) == REST:
             pull = self.ask("POST", repository, "pulls", title=branch, head=branch, base="main")
@@ -187,12 +188,13 @@ class User:
         """Or they would pile up, and each push to main has work to do for every open one."""
         long_ago = datetime.now(UTC) - ABANDONED_AFTER
         pulls = self.ask("GET", repository, "pulls?direction=asc&per_page=100")
+        in_hand = set(self.ledger.in_hand.copy().values())
         promised = {write.key for write in self.ledger.of(repository, "merge")}
         if repository == QUEUED:
             promised = {e["number"] for e in self.ask("GET", repository, "merge-queue/main")}
         for pull in pulls:
             is_old = datetime.fromisoformat(pull["created_at"]) < long_ago
-            if is_old and pull["number"] not in promised:
+            if is_old and pull["head"]["ref"] not in in_hand and pull["number"] not in promised:
                 with suppress(Unanswered):
                     self.ask("PATCH", repository, f"pulls/{pull['number']}", state="closed")
                     self.ledger.outcomes.append("pull that was abandoned")
