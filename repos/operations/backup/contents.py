@@ -1,6 +1,7 @@
 """Copies one repository into a backup: its objects and its uploads, but none of its ref files.
 
-These files never change, so one that the previous backup holds is not read again.
+These files never change, though a live log grows, so one that the previous backup holds whole is
+not read again.
 """
 
 import re
@@ -16,6 +17,7 @@ from repos.git import graph, layout, packs, purged
 from repos.git.process import Gate, Git, GitError, gated
 from repos.operations.backup.destination import Destination
 from repos.operations.backup.files import Sum, damage_to, files_under
+from repos.operations.backup.live_logs import LiveLog
 from repos.operations.backup.manifest import Entry
 from repos.operations.backup.uploads import upload_rows
 from repos.repositories.models import Repository
@@ -52,14 +54,18 @@ class RepositoryCopy:
         self._touched: set[Path] = set()
         self.is_incomplete = False
 
-    def make(self, named_uploads: Collection[str]) -> Entry:
+    def make(self, named_uploads: Collection[str], logs: Collection[LiveLog]) -> Entry:
         """If the site has lost objects or cannot read a file, this sets `is_incomplete`."""
         git = self._repository.git
         try:
             self._copy_objects()
+            for log in logs:
+                self._copy_log(log)
+            sealed_since = {log.sealed_name for log in logs}
             for name in _uploads(git):
-                with suppress(FileNotFoundError):  # It has been deleted since it was listed.
-                    self._copy(name)
+                if name not in sealed_since:
+                    with suppress(FileNotFoundError):  # It has been deleted since it was listed.
+                        self._copy(name)
         except OSError as error:
             if not Path(error.filename or "/").is_relative_to(git.path):
                 raise  # The destination has failed, and not this repository.
@@ -77,6 +83,17 @@ class RepositoryCopy:
         if (dropped or not names) and (complaint := broken_history(self._repository)):
             self._keep_earlier_copy(f"it has lost objects ({complaint})")
 
+    def _copy_log(self, log: LiveLog) -> None:
+        """As the snapshot has it, so that a restored site seals it.
+
+        Sealing makes the second name before it removes the first. A deleted run's log has neither.
+        """
+        for name in (log.name, log.sealed_name):
+            source = self._repository.git.path / name
+            with suppress(FileNotFoundError):
+                self._copy_from(source, log.name, min(log.size, source.stat().st_size))
+                return
+
     def _keep_earlier_copy(self, problem: str) -> None:
         """A backup must not give up files because the site has lost them."""
         self.is_incomplete = True
@@ -87,8 +104,11 @@ class RepositoryCopy:
         self._warn(f"{problem}. {rest or 'There is no earlier copy here.'}")
 
     def _copy(self, name: str) -> None:
-        source, target = self._repository.git.path / name, self._target / name
-        size, held = source.stat().st_size, self._held(name)
+        source = self._repository.git.path / name
+        self._copy_from(source, name, source.stat().st_size)
+
+    def _copy_from(self, source: Path, name: str, size: int) -> None:
+        target, held = self._target / name, self._held(name)
         if held and held.size > size:
             self._warn(f"{source} is cut short. The whole file is kept in {target}.")
         if held and held.size >= size:

@@ -25,6 +25,7 @@ from repos.operations.backup import dumping, manifest
 from repos.operations.backup.contents import RepositoryCopy
 from repos.operations.backup.destination import Destination, open_destination
 from repos.operations.backup.files import chunks_of, make_private_folder, sum_of, synced_file
+from repos.operations.backup.live_logs import LiveLog, live_logs
 from repos.operations.backup.progress import Progress
 from repos.operations.backup.uploads import upload_rows
 from repos.operations.models import Backup
@@ -36,6 +37,7 @@ class Snapshot:
     header: manifest.Header
     repositories: list[Repository]
     uploads: dict[int, list[str]]
+    logs: dict[int, list[LiveLog]]
 
 
 def back_up(path: Path, progress: Progress, *, verify: bool = False) -> Backup:
@@ -80,7 +82,8 @@ def _write(run: Backup, destination: Destination, verify: bool) -> list[str]:
         progress.begin("Copying repositories", len(snapshot.repositories))
         for repository in snapshot.repositories:
             copy = RepositoryCopy(repository, destination, verify=verify)
-            writer.add(copy.make(snapshot.uploads.get(repository.pk, ())))
+            key = repository.pk
+            writer.add(copy.make(snapshot.uploads.get(key, ()), snapshot.logs.get(key, ())))
             if copy.is_incomplete:
                 incomplete.append(repository.full_name)
             progress.advance(1)
@@ -98,6 +101,7 @@ def _take_snapshot(run: Backup, destination: Destination) -> Snapshot:
     progress, taken_at = destination.progress, timezone.now().isoformat(timespec="seconds")
     header = manifest.Header(__version__, str(run.run_id), settings.FORGE_URL, taken_at, [], 0, {})
     folder, uploads = destination.path / header.folder, defaultdict(list)
+    logs = defaultdict(list)
     destination.require_room(0)
     make_private_folder(folder)
     progress.begin("Copying the database's rows")
@@ -109,13 +113,15 @@ def _take_snapshot(run: Backup, destination: Destination) -> Snapshot:
         repositories = list(kept.only("name", "storage_id", "owner__login").order_by("id"))
         for name, row in upload_rows():
             uploads[row.repository_id].append(name)
+        for key, log in live_logs():
+            logs[key].append(log)
     release_connection()
     with synced_file(folder / manifest.SECRET_KEY) as file:
         file.write(os.fsencode(settings.SECRET_KEY))
     sync_directory(folder)
     for path in folder.iterdir():
         header.files[path.name] = sum_of(chunks_of(path, progress, path.stat().st_size))
-    return Snapshot(header, repositories, uploads)
+    return Snapshot(header, repositories, uploads, logs)
 
 
 def _explain(error: OSError, path: Path) -> str:
