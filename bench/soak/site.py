@@ -20,7 +20,7 @@ from tests.support.cluster import ROOT, WORKERS, Cluster, Node, Service
 from tests.support.programs import PostgreSQL, Redis, free_port, is_listening, wait_until
 
 COMMAND_SECONDS = 3600
-START_SECONDS = 180
+START_SECONDS = 600
 SETTLE_SECONDS = 180
 RUNNERS = 2
 
