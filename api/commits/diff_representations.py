@@ -5,7 +5,8 @@ from api.core.representations import Body, page_url
 from api.repositories.representations import repository_url
 from repos.content import text
 from repos.content.cache import by_id
-from repos.content.diffs.pages import MAX_LINES, hunks_between
+from repos.content.diffs.changes import Changes, hunks_between
+from repos.content.diffs.pages import MAX_LINES
 from repos.git.diffs import FileChange
 from repos.repositories.models import Repository
 
@@ -40,10 +41,10 @@ class ChangedFile(Body):
 
 
 class Stats(Body):
-    def __init__(self, changes: list[FileChange]) -> None:
-        self.additions: int = sum(change.additions for change in changes)
-        self.deletions: int = sum(change.deletions for change in changes)
-        self.total: int = sum(change.lines for change in changes)
+    def __init__(self, changes: Changes) -> None:
+        self.additions: int = changes.totals[0]
+        self.deletions: int = changes.totals[1]
+        self.total: int = sum(changes.totals)
 
 
 def changed_files(

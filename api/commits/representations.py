@@ -9,10 +9,9 @@ from api.protection.representations import ProtectionSummary, Rules
 from api.repositories.representations import repository_url
 from api.users.representations import SimpleUser
 from repos.comments.commits.queries import comment_counts
-from repos.content.diffs.pages import MAX_FILES, changes_between
+from repos.content.diffs.changes import MAX_FILES, Changes
 from repos.content.history import Accounts, Comparison
 from repos.content.revisions import commit_named
-from repos.git.diffs import FileChange
 from repos.git.objects import Commit
 from repos.keys.verifying import UNSIGNED, Verdict
 from repos.refs.models import Ref
@@ -60,13 +59,15 @@ def count_comments(commits: Sequence[tuple[Repository, CommitBody]]) -> None:
 
 class FullCommit(CommitBody):
     def __init__(
-        self, repository: Repository, commit: Commit, changes: list[FileChange], page: slice
+        self, repository: Repository, commit: Commit, changes: Changes, page: slice
     ) -> None:
         base = next(iter(commit.parents), None)
         CommitBody.__init__(self, repository, commit, Accounts([commit]))
         count_comments([(repository, self)])
         self.stats: Stats = Stats(changes)
-        self.files: list[ChangedFile] = changed_files(repository, base, commit.id, changes[page])
+        self.files: list[ChangedFile] = changed_files(
+            repository, base, commit.id, changes.part(page)
+        )
 
 
 class ComparisonBody(Body):
@@ -80,7 +81,7 @@ class ComparisonBody(Body):
         start, end = found.fork_point, found.head.id
         merge_base = commit_named(repository, start)
         accounts = Accounts([found.base, merge_base, *commits])
-        changes = changes_between(head_repository, start, end)[:MAX_FILES]
+        changes = Changes(head_repository, start, end).part(slice(MAX_FILES))
         is_across = head_repository.pk != repository.pk
         fork = f"{head_repository.owner}:{head_repository.name}:" if is_across else ""
         path = f"compare/{found.base.id}...{fork}{end}"

@@ -11,9 +11,9 @@ from api.core.paging import Window, asks_for_page, window_of
 from api.core.representations import JSON
 from forge.errors import Conflict, Invalid, NotFound
 from repos.content import history
-from repos.content.diffs.pages import MAX_FILES, changes_between
+from repos.content.diffs.changes import MAX_FILES, Changes
 from repos.content.revisions import commit_named
-from repos.git import diffs
+from repos.git import downloads
 from repos.git.log import Selection
 from repos.git.objects import Commit
 from repos.pulls.actions import find_head
@@ -61,10 +61,10 @@ class OneCommit(Endpoint):
         if self.wants("sha"):
             return as_media_type("sha", commit.id.encode())
         if self.wants("diff"):
-            return as_media_type("diff", diffs.as_diff(repository.git, base, commit.id))
+            return as_media_type("diff", downloads.as_diff(repository.git, base, commit.id))
         if self.wants("patch"):
-            return as_media_type("patch", diffs.as_patch(repository.git, commit.id))
-        changes = changes_between(repository, base, commit.id)
+            return as_media_type("patch", downloads.as_patch(repository.git, commit.id))
+        changes = Changes(repository, base, commit.id)
         window = window_of(request, len(changes), MAX_FILES)
         return Response(
             FullCommit(repository, commit, changes, window.rows), headers=window.headers
@@ -87,10 +87,10 @@ class Compare(Endpoint):
             found, _ = compare_across(repository, base, home, head)
         start, end = found.fork_point, found.head.id
         if self.wants("diff"):
-            return as_media_type("diff", diffs.as_diff(home.git, start, end))
+            return as_media_type("diff", downloads.as_diff(home.git, start, end))
         if self.wants("patch"):
             with both(repository, home) as git:
-                return as_media_type("patch", diffs.as_patches(git, found.base.id, end))
+                return as_media_type("patch", downloads.as_patches(git, found.base.id, end))
 
         if asks_for_page(request):
             window = window_of(request, found.ahead, MAX_COMPARED_COMMITS)

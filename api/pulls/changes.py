@@ -15,7 +15,7 @@ from api.pulls.base import PullsEndpoint, head_id
 from api.pulls.merge_representations import Progress, PullVersion
 from forge.errors import Invalid
 from repos.content import history
-from repos.content.diffs.pages import changes_between
+from repos.content.diffs.changes import Changes
 from repos.git.merges import CannotMerge
 from repos.pulls.access import require_head_change
 from repos.pulls.branches import revert_pull, update_branch
@@ -47,9 +47,9 @@ class Files(PullsEndpoint):
     def get(self, request: Request, owner: str, name: str, number: int) -> Response:
         pull = self.current_pull(owner, name, number)
         ends = (comparison_of(pull).merge_base, pull.head_sha)
-        changes = changes_between(pull.repository, *ends)
+        changes = Changes(pull.repository, *ends)
         window = window_of(request, len(changes))
-        files = changed_files(pull.repository, *ends, changes[window.rows])
+        files = changed_files(pull.repository, *ends, changes.part(window.rows))
         return Response(files, headers=window.headers)
 
 

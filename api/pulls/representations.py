@@ -13,7 +13,7 @@ from api.organizations.representations import TeamBody
 from api.repositories.representations import RepositoryBody
 from api.users.representations import SimpleUser
 from forge.accounts.callers import Caller
-from repos.content.diffs.pages import changes_between
+from repos.content.diffs.changes import Changes
 from repos.content.history import Comparison
 from repos.git.names import BRANCHES
 from repos.issues.models import Issue
@@ -109,7 +109,7 @@ class Outcome(Body):
 
 class Size(Body):
     def __init__(self, repository: Repository, found: Comparison) -> None:
-        changes = changes_between(repository, found.merge_base, found.head.id)
+        changes = Changes(repository, found.merge_base, found.head.id)
         lines = Stats(changes)
         self.commits: int = found.ahead
         self.additions: int = lines.additions

@@ -12,7 +12,7 @@ from api.issues.base import created
 from api.issues.fields import Text
 from api.pulls.base import PullsEndpoint
 from api.pulls.lists import PullList
-from repos.git import diffs
+from repos.git import downloads
 from repos.issues.models import State
 from repos.pulls import actions
 from repos.pulls.readiness import comparison_of
@@ -64,10 +64,12 @@ class OnePull(PullsEndpoint):
         pull = self.current_pull(owner, name, number)
         git, head = pull.repository.git, pull.head_sha
         if self.wants("diff"):
-            return as_media_type("diff", diffs.as_diff(git, comparison_of(pull).merge_base, head))
+            return as_media_type(
+                "diff", downloads.as_diff(git, comparison_of(pull).merge_base, head)
+            )
         if self.wants("patch"):
             found = comparison_of(pull)
-            patches = diffs.as_patches(git, found.base.id, head, without=found.inherited)
+            patches = downloads.as_patches(git, found.base.id, head, without=found.inherited)
             return as_media_type("patch", patches)
         return Response(self.in_full(pull))
 

@@ -7,8 +7,8 @@ from rest_framework import serializers
 
 from api.issues.fields import Text
 from forge.errors import Invalid
-from repos.content.text import of_name
-from repos.pulls.anchors import Anchor, anchor_at, ends_of, files_in, line_at_position
+from repos.content.diffs.changes import Changes
+from repos.pulls.anchors import Anchor, anchor_at, ends_of, line_at_position
 from repos.pulls.models import PullRequest, Side
 
 MAX_COMMENTS_AT_ONCE = 100
@@ -61,7 +61,7 @@ def _path(pull: PullRequest, commit_id: str, name: str) -> bytes:
     """A name that is not UTF-8 is given as the API shows it."""
     if not name:
         raise Invalid("path", "Name the file that the comment is about.", "missing_field")
-    paths = files_in(pull.repository, ends_of(pull, commit_id))
-    if (exact := name.encode()) in paths:
+    changes = Changes(pull.repository, *ends_of(pull, commit_id))
+    if changes.at([exact := name.encode()]):
         return exact
-    return next((path for path in paths if of_name(path) == name), exact)
+    return found.path if (found := changes.named(name)) else exact

@@ -11,7 +11,8 @@ from repos.browse.files import File, cells
 from repos.browse.locations import Location
 from repos.content import history
 from repos.content.cache import by_id
-from repos.content.diffs.pages import anchor_at, changes_between, hunks_between
+from repos.content.diffs.changes import Changes, hunks_between
+from repos.content.diffs.pages import anchor_at
 from repos.content.ignored_revisions import ignored_revisions
 from repos.content.text import of_name
 from repos.git import blame
@@ -48,9 +49,8 @@ def stretches_of(file: File, tip: Commit, *, ignores_revisions: bool) -> list[St
 
 def line_before(location: Location, parent: str, commit: str, line: int) -> int:
     """Follow a line back across a commit, to what it replaced. `location` is in the parent."""
-    changes = changes_between(location.repository, parent, commit)
-    wanted = [change for change in changes if change.old.path == location.joined][:1]
-    hunks = hunks_between(location.repository, parent, commit, wanted)[0] if wanted else None
+    change = Changes(location.repository, parent, commit).with_old_path(location.joined)
+    hunks = hunks_between(location.repository, parent, commit, [change])[0] if change else None
     old = new = 1
     for hunk in hunks or ():
         if line < hunk.new_start:

@@ -1,14 +1,15 @@
 """Caches what depends only on object ids. Callers have checked access before they get here."""
 
-from collections.abc import Callable
-from functools import wraps
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from functools import cache, wraps
 from typing import Concatenate, ParamSpec, TypeVar
 
-from forge.runtime.memo import remembered
+from forge.runtime.memo import if_remembered, remembered
 from repos.repositories.models import Repository
 
 P = ParamSpec("P")
 T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
 
 
 def by_id(
@@ -25,3 +26,27 @@ def by_id(
         return remembered(ascii(key), lambda: function(repository, *args, **kwargs))
 
     return cached
+
+
+def each_by_id(
+    repository: Repository,
+    kind: str,
+    keys: Iterable[K],
+    make: Callable[[Collection[K]], Mapping[K, T]],
+) -> dict[K, T]:
+    """As `by_id`, for results that are kept one by one, though cheaper to make together.
+
+    `make` gets the keys whose results are not kept. A result depends only on `kind` and its key.
+    """
+    missing = dict.fromkeys(keys)
+    made = cache(lambda: make(list(missing)))
+
+    def one(key: K) -> T:
+        return remembered(ascii((repository.cache_key, kind, key)), lambda: made()[key])
+
+    found: dict[K, T] = {}
+    for key in list(missing):
+        with if_remembered():
+            found[key] = one(key)
+            del missing[key]
+    return found | {key: one(key) for key in missing}

@@ -3,15 +3,16 @@
 import os
 import re
 import stat
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
-from forge.errors import TooLarge
+from repos.git import large_blobs
 from repos.git.names import ZERO_ID
 from repos.git.objects import GITLINK_MODE
 from repos.git.process import Child, Git, GitError
@@ -19,12 +20,14 @@ from repos.git.writing import object_id
 
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 PATCH = ("--patch", "--full-index")
-SMALL_PATCH_BYTES = 64 << 10
+COUNTS = ("-z", "--raw", "--numstat")
+MAX_PATHSPEC_BYTES = 100_000
 MAX_FILE_PATCH_BYTES = 2 << 20
 MAX_PATCHES_BYTES = 6 << 20
-MAX_DOWNLOAD_BYTES = 16 << 20
 INDEX = re.compile(rb"index ([0-9a-f]{40})\.\.([0-9a-f]{40})")
 HUNK = re.compile(rb"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@ ?(.*)")
+
+Counts = tuple[int, int]  # Of the lines that were added, and of those deleted.
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,14 @@ class FileChange:
         return self.additions + self.deletions
 
     @property
+    def sides(self) -> tuple[Side, Side]:
+        return self.old, self.new
+
+    @property
+    def blob_ids(self) -> list[str]:
+        return [side.id for side in self.sides if side.is_blob]
+
+    @property
     def patch_keys(self) -> list[tuple[str, str]]:
         """Git writes a change of type as a deletion and then an addition."""
         if self.status == "T":
@@ -77,78 +88,135 @@ class Hunk:
     lines: list[bytes] = field(default_factory=list)  # Each starts with its sign.
 
 
-def changes_and_patch(
-    git: Git, base: str | None, head: str
-) -> tuple[list[FileChange], bytes | None]:
-    """Most patches are small, and having one at once spares `hunks` a git of its own."""
-    output, end = bytearray(), -1
-    with git.start(*_command(base, head, "-z", "--raw", "--numstat", *PATCH)) as child:
-        for chunk in child.chunks():
-            output += chunk
-            if end < 0:  # An empty field ends the list of files.
-                end = output.find(b"\0\0", max(0, len(output) - len(chunk) - 1))
-            if 0 <= end < len(output) - SMALL_PATCH_BYTES:
-                break
-    listed, _, patch = bytes(output).partition(b"\0\0")
-    is_whole = end >= len(output) - SMALL_PATCH_BYTES
-    return _read_changes(filter(None, listed.split(b"\0"))), patch if is_whole else None
+class Listed(NamedTuple):
+    """A change as git lists it. Most of a long list is passed over, so this is not parsed yet."""
+
+    description: bytes
+    old_path: bytes
+    path: bytes
+
+    def change(self) -> FileChange:
+        """Its lines are not counted."""
+        old_mode, new_mode, old_id, new_id, status = self.description[1:].decode().split()
+        old = Side(self.old_path, int(old_mode, 8), old_id)
+        return FileChange(status[0], old, Side(self.path, int(new_mode, 8), new_id))
+
+
+def read_listing(fields: Iterator[bytes]) -> Iterator[Listed]:
+    return (_listed(description, fields) for description in fields)
+
+
+@contextmanager
+def listing(git: Git, base: str | None, head: str) -> Iterator[Iterator[Listed]]:
+    """Every change, at a small part of what it costs to count their lines."""
+    with git.start(*_command(base, head, "-z", "--raw")) as child:
+        yield read_listing(child.fields())
+
+
+def changes(git: Git, base: str | None, head: str, *, limit: int) -> list[FileChange] | None:
+    """Return None if there are more than `limit`, which git says before it counts any line."""
+    with large_blobs.sparing(git).start(*_command(base, head, *COUNTS)) as child:
+        found = list(islice(_read_changes(child.fields()), limit + 1))
+    if len(found) > limit:
+        return None
+    _count_large_texts(git, base, head, found)
+    return found
+
+
+def counted(
+    git: Git, base: str | None, head: str, wanted: Collection[FileChange]
+) -> list[FileChange]:
+    """Count the lines of these changes alone. Any that the diff does not have is left out."""
+    found = _counted(large_blobs.sparing(git), base, head, wanted)
+    _count_large_texts(git, base, head, found)
+    return found
+
+
+def line_counts(git: Git, base: str | None, head: str) -> Iterator[tuple[bytes, Counts | None]]:
+    """Yield each path, with None if its file is binary or large."""
+    with large_blobs.sparing(git).start(*_command(base, head, "-z", "--numstat")) as child:
+        fields = child.fields()
+        yield from (_read_counts(text, fields) for text in fields)
 
 
 def changed_files(git: Git, base: str, head: str, *, limit: int) -> list[tuple[Side, Side]] | None:
     """The old and new side at each path that differs, or None if there are more than `limit`."""
     with git.start("diff-tree", "-r", "-z", "--raw", "--no-renames", base, head) as child:
-        changes = _read_changes(islice(child.fields(), 2 * (limit + 1)))
-    return [(change.old, change.new) for change in changes] if len(changes) <= limit else None
+        found = list(islice(read_listing(child.fields()), limit + 1))
+    return [each.change().sides for each in found] if len(found) <= limit else None
 
 
-def _read_changes(fields: Iterator[bytes]) -> list[FileChange]:
-    """A tree that is out of order, or has a name twice, can give one path several changes."""
-    found: list[FileChange] = []
-    uncounted: dict[bytes, deque[FileChange]] = defaultdict(deque)
+def _listed(description: bytes, fields: Iterator[bytes]) -> Listed:
+    old_path = next(fields)
+    return Listed(description, old_path, next(fields) if b"R" in description else old_path)
+
+
+def _read_counts(text: bytes, fields: Iterator[bytes]) -> tuple[bytes, Counts | None]:
+    added, deleted, path = text.split(b"\t", 2)
+    if not path:  # A rename, whose two paths follow.
+        _, path = next(fields), next(fields)
+    return path, None if added == b"-" else (int(added), int(deleted))
+
+
+def _read_changes(fields: Iterator[bytes]) -> Iterator[FileChange]:
+    """The counts follow the whole list, so they are filled in only once that has been yielded.
+
+    A tree that is out of order, or has a name twice, can give one path several changes.
+    """
+    uncounted: dict[bytes, list[FileChange]] = defaultdict(list)
     for text in fields:
         if text.startswith(b":"):
-            old_mode, new_mode, old_id, new_id, status = text[1:].decode().split()
-            old_path = next(fields)
-            path = next(fields) if status[0] == "R" else old_path
-            old = Side(old_path, int(old_mode, 8), old_id)
-            found.append(FileChange(status[0], old, Side(path, int(new_mode, 8), new_id)))
-            uncounted[path].append(found[-1])
+            yield (change := _listed(text, fields).change())
+            uncounted[change.new.path].append(change)
             continue
-        added, deleted, path = text.split(b"\t", 2)
-        if not path:  # A rename, whose two paths follow.
-            _, path = next(fields), next(fields)
-        change = uncounted[path].popleft()
-        if added == b"-":
-            change.is_binary = True
-        else:
-            change.additions, change.deletions = int(added), int(deleted)
-    return found
+        path, counts = _read_counts(text, fields)
+        change = uncounted[path].pop(0)
+        change.is_binary = counts is None
+        change.additions, change.deletions = counts or (0, 0)
+
+
+def _counted(
+    git: Git, base: str | None, head: str, wanted: Collection[FileChange]
+) -> list[FileChange]:
+    found: dict[tuple[Side, Side], FileChange] = {}
+    for command in _commands_for(wanted, base, head, *COUNTS):
+        with git.start(*command) as child:
+            found |= {change.sides: change for change in _read_changes(child.fields())}
+        if all(change.sides in found for change in wanted):
+            break
+    return [found[change.sides] for change in wanted if change.sides in found]
+
+
+def _count_large_texts(git: Git, base: str | None, head: str, found: list[FileChange]) -> None:
+    """Correct each change that a sparing git took for binary only because of its size."""
+    binary = [change for change in found if change.is_binary]
+    large = large_blobs.large_among(git, {each for change in binary for each in change.blob_ids})
+    is_text = {key: not large_blobs.is_binary(git, key, size) for key, size in large.items()}
+    texts = [
+        change
+        for change in binary
+        if {is_text[key] for key in change.blob_ids if key in large} == {True}
+    ]
+    right = {change.sides: change for change in _counted(git, base, head, texts)}
+    if right:
+        found[:] = [right.get(change.sides, change) for change in found]
 
 
 def hunks(
-    git: Git,
-    base: str | None,
-    head: str,
-    wanted: Collection[FileChange],
-    *,
-    ignore_space: bool,
-    patch: bytes | None = None,
+    git: Git, base: str | None, head: str, wanted: Collection[FileChange], *, ignore_space: bool
 ) -> list[list[Hunk] | None]:
     """Return the hunks of each change, or None for one that there was no room for."""
-    keys = {key for change in wanted if change.lines for key in change.patch_keys}
-    command = whole = _command(base, head, *PATCH, *["-w"][:ignore_space])
-    if len(wanted) == 1:  # With more, git might pair other renames than `changes` did.
-        paths = (os.fsdecode(side.path) for each in wanted for side in (each.old, each.new))
-        command = [*whole, "--", *paths]
+    left = [change for change in wanted if change.lines]
     patches: dict[tuple[str, str], list[Hunk] | None] = {}
-    if patch is not None and not ignore_space:
-        patches = _read_patches(patch.removesuffix(b"\n").split(b"\n"), keys)
-    elif keys:
+    for command in _commands_for(left, base, head, "--raw", *PATCH, *["-w"][:ignore_space]):
         with git.start(*command) as child:
-            patches = _read_patches(_lines(child), keys)
-        if not patches and command != whole:  # Git may miss a path in a tree that is out of order.
-            with git.start(*whole) as child:
-                patches = _read_patches(_lines(child), keys)
+            lines = _lines(child)
+            # The list also has a change whose patch -w leaves out. An empty line ends it.
+            pairs = {tuple(line.decode("latin-1").split()[2:4]) for line in takewhile(bool, lines)}
+            here = [change for change in left if (change.old.id, change.new.id) in pairs]
+            patches |= _read_patches(lines, {key for each in here for key in each.patch_keys})
+        if not (left := [each for each in left if (each.old.id, each.new.id) not in pairs]):
+            break
     results: list[list[Hunk] | None] = []
     for change in wanted:
         parts = [patches.get(key, []) for key in change.patch_keys]
@@ -178,23 +246,25 @@ def hunks_of_texts(
     return [patches.get(key, []) for key in keys]
 
 
-def as_diff(git: Git, base: str | None, head: str) -> bytes:
-    return _download(git, *_command(base, head, "--patch", "--binary"))
-
-
-def as_patch(git: Git, commit: str) -> bytes:
-    """Unlike format-patch, this also writes a merge, as its change from the first parent."""
-    options = ("--format=email", "--stat", "--patch", "--binary", "--diff-merges=first-parent")
-    return _download(git, "log", "-1", "--no-mailmap", *options, commit, "--")
-
-
-def as_patches(git: Git, base: str, head: str, *, without: Sequence[str] = ()) -> bytes:
-    commits = (f"{base}..{head}", *(f"^{each}" for each in without))
-    return _download(git, "format-patch", "--stdout", "--no-signature", *commits)
-
-
 def _command(base: str | None, head: str, *options: str) -> list[str]:
     return ["diff-tree", "-r", "--find-renames", *options, base or EMPTY_TREE, head]
+
+
+def _commands_for(
+    wanted: Collection[FileChange], base: str | None, head: str, *options: str
+) -> Iterator[list[str]]:
+    """Commands to run until these changes are found. The first ones compare no other files.
+
+    The last compares all: among fewer files git may pair other renames, and it may miss a path in
+    a tree that is out of order.
+    """
+    for is_rename, finding in ((False, "--no-renames"), (True, "--find-renames")):
+        alike = (change for change in wanted if (change.status == "R") == is_rename)
+        paths = sorted({side.path for change in alike for side in change.sides})
+        if 0 < sum(map(len, paths)) <= MAX_PATHSPEC_BYTES:
+            yield [*_command(base, head, *options, finding), "--", *map(os.fsdecode, paths)]
+    if wanted:
+        yield _command(base, head, *options)
 
 
 def _read_patches(
@@ -234,12 +304,3 @@ def _lines(child: Child) -> Iterator[bytes]:
             yield piece.removesuffix(b"\n")
         is_new = piece.endswith(b"\n")
     child.finish()
-
-
-def _download(git: Git, *command: str) -> bytes:
-    with git.start(*command) as child:
-        if len(content := child.stdout.read(MAX_DOWNLOAD_BYTES + 1)) > MAX_DOWNLOAD_BYTES:
-            limit = MAX_DOWNLOAD_BYTES >> 20
-            raise TooLarge(f"This diff is over {limit} MiB. Clone the repository to see it.")
-        child.finish()
-    return content

@@ -1,15 +1,15 @@
 """Which lines a comment is about, and where those lines are in another version."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from forge.db.connections import release_connection
 from forge.errors import Invalid
 from repos.content import text
-from repos.content.diffs.lines import Blobs, ChangedText, changed_text, numbered, shared_runs
-from repos.content.diffs.pages import changes_between
+from repos.content.diffs.changes import Changes
+from repos.content.diffs.lines import ChangedText, Sides, changed_text, numbered, shared_runs
 from repos.git.diffs import FileChange
 from repos.pulls.models import PullRequest, Side, Thread
 from repos.pulls.readiness import comparison_at, comparison_of
@@ -54,8 +54,20 @@ def ends_of(pull: PullRequest, commit_id: str) -> Ends:
     return Ends(found.merge_base, commit_id)
 
 
-def files_in(repository: Repository, ends: Ends) -> dict[bytes, FileChange]:
-    return {change.new.path: change for change in changes_between(repository, *ends)}
+def files_in(repository: Repository, ends: Ends, paths: Iterable[bytes]) -> dict[bytes, FileChange]:
+    """The changes of those of the files that differ."""
+    return Changes(repository, *ends).at(paths)
+
+
+def by_version(threads: Iterable[Thread]) -> dict[Ends, list[Thread]]:
+    found: dict[Ends, list[Thread]] = defaultdict(list)
+    for thread in threads:
+        found[Ends(thread.base_id, thread.commit_id)].append(thread)
+    return found
+
+
+def paths_of(threads: Iterable[Thread]) -> list[bytes]:
+    return [bytes(thread.path) for thread in threads]
 
 
 def anchor_at(
@@ -108,43 +120,38 @@ def current_lines(pull: PullRequest, threads: Iterable[Thread]) -> dict[int, Lin
 
 
 def lines_in(
-    repository: Repository, ends: Ends, threads: Iterable[Thread]
+    repository: Repository, ends: Ends, threads: Collection[Thread]
 ) -> dict[int, Lines | None]:
     """Lines are followed for as long as they stay the same, and together, in a changed file."""
-    by_version: dict[Ends, list[Thread]] = defaultdict(list)
-    for thread in threads:
-        by_version[Ends(thread.base_id, thread.commit_id)].append(thread)
     release_connection()
-    now = files_in(repository, ends)
+    now = files_in(repository, ends, paths_of(threads))
     found: dict[int, Lines | None] = {}
-    moved: dict[tuple[str, str], dict[Thread, Blobs]] = defaultdict(dict)
-    for version, its_threads in by_version.items():
-        then = files_in(repository, version)
+    moved: dict[tuple[str, str], dict[Thread, Sides]] = defaultdict(dict)
+    for version, its_threads in by_version(threads).items():
+        then = files_in(repository, version, now.keys() & paths_of(its_threads))
         for thread in its_threads:
             found[thread.pk], path = None, bytes(thread.path)
             if path not in now or path not in then:
                 continue
             is_left = thread.side == Side.LEFT
-            old, new = (
-                (files[path].old if is_left else files[path].new).id for files in (then, now)
-            )
-            if old == new or thread.line is None:
+            old, new = (files[path].old if is_left else files[path].new for files in (then, now))
+            if old.id == new.id or thread.line is None:
                 found[thread.pk] = thread.start_line, thread.line
             else:
                 commits = (version.base, ends.base) if is_left else (version.head, ends.head)
                 moved[commits][thread] = old, new
-    for commits, blobs in moved.items():
-        runs = shared_runs(repository, *commits, sorted(set(blobs.values())))
-        for thread, pair in blobs.items():
+    for commits, sides in moved.items():
+        runs = shared_runs(repository, *commits, sides.values())
+        for thread, pair in sides.items():
             start, last = thread.start_line, thread.line or 0
-            for run in runs.get(pair, ()):
+            for run in runs[pair]:
                 if run.first <= (start or last) and last <= run.last:
                     found[thread.pk] = start and start + run.shift, last + run.shift
     return found
 
 
 def _change_of(pull: PullRequest, ends: Ends, path: bytes) -> FileChange:
-    if change := files_in(pull.repository, ends).get(path):
+    if change := files_in(pull.repository, ends, [path]).get(path):
         return change
     raise Invalid("path", "This pull request changes no file of that name.")
 

@@ -107,7 +107,7 @@ def apply_suggestion(
 def _edit(
     pull: PullRequest, path: bytes, first: int, last: int, suggested: Suggestion, encoding: str
 ) -> Edit:
-    file = files_in(pull.repository, ends_of(pull, pull.head_sha))[path].new
+    file = files_in(pull.repository, ends_of(pull, pull.head_sha), [path])[path].new
     if not stat.S_ISREG(file.mode):
         raise Conflict("A suggestion cannot change a link or a submodule.")
     with reading(pull.repository.git) as reader:

@@ -10,9 +10,8 @@ from api.core.graphql.context import Context
 from api.git_data.graphql.objects import COMMIT, GitObject, by_repository, commit_at, commit_path
 from api.repositories.representations import repository_url
 from forge.errors import NotFound
-from repos.content.diffs.pages import changes_between
+from repos.content.diffs.changes import Changes
 from repos.content.history import whole_commits
-from repos.git.diffs import FileChange
 from repos.git.objects import Commit
 from repos.pulls.merging.trailers import authors_of
 
@@ -96,13 +95,13 @@ def _tree(context: Context, commits: list[GitObject]) -> list[GitObject | NotFou
     return from_content(context, commits, tree)
 
 
-def _serve_count(name: str, count: Callable[[list[FileChange]], int]) -> None:
+def _serve_count(name: str, count: Callable[[Changes], int]) -> None:
     @COMMIT.batch(name)
     def resolver(context: Context, commits: list[GitObject]) -> list[int | NotFound]:
         def counted(each: GitObject, commit: Commit) -> int:
             context.check_time()
             base = next(iter(commit.parents), None)
-            return count(changes_between(each.repository, base, commit.id))
+            return count(Changes(each.repository, base, commit.id))
 
         return from_content(context, commits, counted)
 

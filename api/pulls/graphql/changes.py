@@ -13,7 +13,7 @@ from api.git_data.graphql.objects import commit_at
 from api.issues.graphql.issue import PULL
 from forge.errors import Invalid
 from repos.content import history
-from repos.content.diffs.pages import changes_between
+from repos.content.diffs.changes import Changes
 from repos.content.text import of_name
 from repos.git.diffs import FileChange
 from repos.issues.access import readable_issues
@@ -54,9 +54,9 @@ def commit_ids(context: Context, siblings: list[Issue], issue: Issue) -> list[st
     return history.listed_ids(issue.repository, found.gained, found.ahead)[::-1]
 
 
-def _changes(context: Context, siblings: list[Issue], issue: Issue) -> list[FileChange]:
+def _changes(context: Context, siblings: list[Issue], issue: Issue) -> Changes:
     start = comparison(context, siblings, issue).merge_base
-    return changes_between(issue.repository, start, issue.pull.head_sha)
+    return Changes(issue.repository, start, issue.pull.head_sha)
 
 
 def _find_commits(context: Context, keys: list[str]) -> dict[str, PullCommit]:
@@ -132,13 +132,19 @@ def _file_counts(context: Context, issues: list[Issue]) -> list[int]:
 
 @PULL.batch("files")
 def _files(context: Context, issues: list[Issue], page: Page) -> list[Connection]:
-    def files(issue: Issue) -> list[PullFile]:
-        return sorted((PullFile(issue, each) for each in _changes(context, issues, issue)), key=key)
+    def files(issue: Issue) -> Connection:
+        changes = _changes(context, issues, issue)
 
-    def key(file: PullFile) -> list[Any]:
-        return [file.change.new.path.decode("latin-1")]  # It sorts as the bytes do.
+        def at(paths: list[bytes]) -> list[PullFile]:
+            found = changes.at(paths)
+            return [PullFile(issue, found[path]) for path in paths]
 
-    return [paged_list(page, files(issue), key) for issue in issues]
+        return paged_list(page, sorted(changes.paths()), key).mapped(at)
+
+    def key(path: bytes) -> list[Any]:
+        return [path.decode("latin-1")]  # It sorts as the bytes do.
+
+    return [files(issue) for issue in issues]
 
 
 @PULL_FILE.batch("viewerViewedState")
@@ -163,8 +169,8 @@ def _unmark(context: Context, pull_request_id: str, path: str) -> JSON:
 
 def _set_viewed(context: Context, id: str, path: str, *, is_viewed: bool) -> Issue:
     issue = find(context, id, PULL)
-    for change in _changes(context, [issue], issue):
-        if of_name(change.new.path) == path:
-            set_viewed(context.caller, issue.pull, change, is_viewed)
-            return issue
-    raise Invalid("path", f"This pull request does not change {path}.")
+    changes = _changes(context, [issue], issue)
+    if (file := changes.named(path)) is None:
+        raise Invalid("path", f"This pull request does not change {path}.")
+    set_viewed(context.caller, issue.pull, changes.at([file.path])[file.path], is_viewed)
+    return issue

@@ -17,11 +17,11 @@ from repos.checks.queries import checks_on
 from repos.comments.views.commit_page import Discussion
 from repos.content import history
 from repos.content.contributors import spellings_in
+from repos.content.diffs.changes import Changes
 from repos.content.diffs.options import Options
-from repos.content.diffs.pages import DiffPage, Host, changes_between, diff_page
+from repos.content.diffs.pages import DiffPage, Host, diff_page
 from repos.content.revisions import commit_named
-from repos.content.text import of_name
-from repos.git import diffs
+from repos.git import downloads
 from repos.git.log import Selection
 from repos.git.names import ZERO_ID, is_object_id
 from repos.issues.access import Rights
@@ -74,9 +74,9 @@ def commit(request: HttpRequest, repository: Repository, name_of_commit: str) ->
     shown = commit_named(repository, spelling)
     base = next(iter(shown.parents), None)
     if suffix == "diff":
-        return as_text(diffs.as_diff(repository.git, base, shown.id))
+        return as_text(downloads.as_diff(repository.git, base, shown.id))
     if suffix == "patch":
-        return as_text(diffs.as_patch(repository.git, shown.id))
+        return as_text(downloads.as_patch(repository.git, shown.id))
     discussion = Discussion(Rights(caller_of(request), repository), shown.id)
     page = _diff_with_path(request, repository, base, shown.id, discussion.host)
     if is_htmx(request):
@@ -122,8 +122,8 @@ def _diff_with_path(
     """If the file that ?path= names is not among the first ones, the page starts at it."""
     page = diff_page(repository, base, head, options := Options.of(request.GET), host)
     if page.files_left and "start" not in request.GET and (path := request.GET.get("path")):
-        paths = [of_name(change.new.path) for change in changes_between(repository, base, head)]
-        if path in paths[len(page.files) :]:
-            options = replace(options, start=paths.index(path))
+        file = Changes(repository, base, head).named(path)
+        if file and file.number >= len(page.files):
+            options = replace(options, start=file.number)
             return diff_page(repository, base, head, options, host)
     return page

@@ -17,7 +17,7 @@ from repos.content import history
 from repos.content.diffs.options import Options
 from repos.content.diffs.pages import diff_page
 from repos.content.tags import tag_names
-from repos.git import diffs
+from repos.git import downloads
 from repos.git.names import TAGS, is_object_id, short_name
 from repos.pulls.actions import find_head
 from repos.pulls.comparing import MAX_COMPARED_COMMITS, both, compare_across
@@ -48,9 +48,9 @@ def compare(request: HttpRequest, repository: Repository, ends: str = "") -> Htt
         start = found.base.id if is_direct else found.merge_base
         if suffix == "patch":
             with both(repository, source) as git:
-                return as_text(diffs.as_patches(git, found.base.id, found.head.id))
+                return as_text(downloads.as_patches(git, found.base.id, found.head.id))
         if suffix == "diff":
-            return as_text(diffs.as_diff(source.git, start or found.fork_point, found.head.id))
+            return as_text(downloads.as_diff(source.git, start or found.fork_point, found.head.id))
         may_conflict = bool(found.ahead and found.behind and found.merge_base) and not is_direct
         if may_conflict and "conflicts" in request.GET:
             context["conflict"] = conflict_between(repository, found.base.id, source, found.head.id)

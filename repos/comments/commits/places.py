@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from forge.errors import Invalid
+from repos.content.diffs.changes import Changes
 from repos.content.diffs.lines import ChangedText, Numbered, changed_text, numbered
-from repos.content.diffs.pages import changes_between
 from repos.content.text import of_name
 from repos.git.objects import Commit
 from repos.pulls.models import Side
@@ -39,8 +39,7 @@ def place_in(
             raise Invalid("path", "A comment on a line needs its file's path.", "missing_field")
         return Place(commit)
     base = next(iter(commit.parents), None)
-    changes = changes_between(repository, base, commit.id)
-    if (change := next((each for each in changes if each.new.path == path), None)) is None:
+    if (change := Changes(repository, base, commit.id).at([path]).get(path)) is None:
         raise Invalid("path", "This commit changes no file of that name.")
     if is_whole:
         return Place(commit, path)

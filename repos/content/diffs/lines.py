@@ -1,13 +1,15 @@
 """A changed file line by line: quoting some of its lines, and following them into another text."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import stat
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from repos.content import text
-from repos.content.cache import by_id
-from repos.content.diffs.pages import MAX_SOURCE_BYTES, changes_between, hunks_between
-from repos.git.diffs import FileChange, Hunk
+from repos.content.cache import by_id, each_by_id
+from repos.content.diffs.changes import counted, hunks_between
+from repos.content.diffs.transcoding import MAX_SOURCE_BYTES
+from repos.git.diffs import FileChange, Hunk, Side
 from repos.git.objects import reading
 from repos.repositories.models import Repository
 
@@ -16,7 +18,7 @@ MAX_LEADING_LINES = 50
 MAX_QUOTED_LINE_LENGTH = 2000
 ENDLESS = 1 << 62
 
-Blobs = tuple[str, str]
+Sides = tuple[Side, Side]
 
 
 class Numbered(NamedTuple):
@@ -104,22 +106,49 @@ def changed_text(
     return ChangedText(hunks, new.exact.encode() if new else b"")
 
 
-@by_id
+def outlines(
+    repository: Repository, base: str, head: str, changes: Iterable[FileChange]
+) -> dict[Sides, list[Hunk]]:
+    """Each change's hunks, with only the signs of their lines. One that is too large has none.
+
+    They depend only on its two sides, so they hold for any other commits that have those.
+    """
+    by_sides = {change.sides: change for change in changes}
+
+    def make(missing: Collection[Sides]) -> dict[Sides, list[Hunk]]:
+        return _outlines(repository, base, head, [by_sides[sides] for sides in missing])
+
+    return each_by_id(repository, "outline", by_sides, make)
+
+
 def shared_runs(
-    repository: Repository, old: str, new: str, wanted: Sequence[Blobs]
-) -> dict[Blobs, list[Run]]:
+    repository: Repository, old: str, new: str, wanted: Iterable[Sides]
+) -> dict[Sides, list[Run]]:
     """For each file that is one blob in the old commit and another in the new, what stayed."""
-    changes = [
-        change
-        for change in changes_between(repository, old, new)
-        if change.lines and (change.old.id, change.new.id) in wanted
-    ]
-    found = hunks_between(repository, old, new, changes)
-    return {
-        (change.old.id, change.new.id): list(_runs(hunks))
-        for change, hunks in zip(changes, found, strict=True)
-        if hunks and change.status != "T"
-    }
+
+    def make(missing: Collection[Sides]) -> dict[Sides, list[Run]]:
+        changes = [
+            FileChange("M" if before.path == after.path else "R", before, after)
+            for before, after in missing
+            if stat.S_IFMT(before.mode) == stat.S_IFMT(after.mode)
+        ]
+        found = _outlines(repository, old, new, counted(repository, old, new, changes))
+        return {sides: list(_runs(found[sides])) if found.get(sides) else [] for sides in missing}
+
+    return each_by_id(repository, "shared runs", wanted, make)
+
+
+def _outlines(
+    repository: Repository, base: str, head: str, changes: list[FileChange]
+) -> dict[Sides, list[Hunk]]:
+    found = {}
+    for change, hunks in zip(changes, hunks_between(repository, base, head, changes), strict=True):
+        if hunks is None and len(changes) > 1:  # The others may have taken its room.
+            [hunks] = hunks_between(repository, base, head, [change])
+        found[change.sides] = [
+            replace(hunk, lines=[line[:1] for line in hunk.lines]) for hunk in hunks or ()
+        ]
+    return found
 
 
 def _runs(hunks: list[Hunk]) -> Iterator[Run]:

@@ -1,7 +1,6 @@
 """Which files of a diff are shown at once, and what is shown of each."""
 
 import hashlib
-from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 from urllib.parse import quote
@@ -12,20 +11,19 @@ from forge.errors import NotFound
 from repos.content import highlighting, text
 from repos.content.cache import by_id
 from repos.content.diffs import transcoding
+from repos.content.diffs.changes import MAX_FILES, Changes, hunks_between
 from repos.content.diffs.folding import Fold, attributes_of, fold_of
 from repos.content.diffs.options import Options
 from repos.content.diffs.rows import rows_of
 from repos.content.diffs.table import Marks, table_of
 from repos.content.images import image_type
 from repos.content.linguist.attributes import Attributes
-from repos.git import diffs
-from repos.git.diffs import FileChange, Hunk, Side
+from repos.git.diffs import Counts, FileChange, Hunk, Side
 from repos.git.names import ZERO_ID
 from repos.git.pointers import MAX_POINTER_BYTES, parse_pointer
 from repos.repositories.models import Repository
 
 MAX_LINES = 20_000
-MAX_FILES = 300
 FOLD_AT_LINES = 1000
 MAX_SOURCE_BYTES = transcoding.MAX_SOURCE_BYTES
 
@@ -125,8 +123,7 @@ class DiffPage:
     options: Options
     files: list[ShownFile]
     file_count: int
-    additions: int
-    deletions: int
+    totals: Counts | None  # Of very many files they are not counted, and only the shown are listed.
     files_left: int
     more_url: str
     listed: list[ListedFile]
@@ -147,48 +144,15 @@ def anchor_at(path: bytes) -> str:
     return f"diff-{hashlib.sha256(path).hexdigest()}"
 
 
-def changes_between(repository: Repository, base: str | None, head: str) -> list[FileChange]:
-    return _changes_and_patch(repository, base, head)[0]
-
-
-def hunks_between(
-    repository: Repository,
-    base: str | None,
-    head: str,
-    wanted: Collection[FileChange],
-    *,
-    ignore_space: bool = False,
-) -> list[list[Hunk] | None]:
-    """Return the hunks of each change in UTF-8, or None for one that there was no room for."""
-    _, patch = _changes_and_patch(repository, base, head)
-    git = repository.git
-    wide = [change for change in wanted if change.is_transcoded]
-    others = [change for change in wanted if not change.is_transcoded]
-    found = diffs.hunks(git, base, head, others, ignore_space=ignore_space, patch=patch)
-    transcoding.to_utf8(git, others, found)
-    of_wide = iter(transcoding.wide_hunks(git, wide, ignore_space=ignore_space))
-    of_others = iter(found)
-    return [next(of_wide if change.is_transcoded else of_others) for change in wanted]
-
-
-@by_id
-def _changes_and_patch(
-    repository: Repository, base: str | None, head: str
-) -> tuple[list[FileChange], bytes | None]:
-    changes, patch = diffs.changes_and_patch(repository.git, base, head)
-    transcoding.count_wide_lines(repository.git, changes)
-    return changes, patch
-
-
 @by_id
 def _page(repository: Repository, diff: Diff, options: Options) -> DiffPage:
-    changes = changes_between(repository, diff.base, diff.head)
+    changes = Changes(repository, diff.base, diff.head)
     if options.file is not None and options.file >= len(changes):
         raise NotFound(f"This diff has only {len(changes)} files.")
     limit = FOLD_AT_LINES if options.file is None else MAX_LINES
     chosen = _chosen(changes, options)
-    files = {index: ShownFile(diff, changes[index]) for index in chosen}
-    with_lines = [changes[index] for index in chosen if changes[index].lines]
+    files = {index: ShownFile(diff, change) for index, change in chosen.items()}
+    with_lines = [change for change in chosen.values() if change.lines]
     attributes = attributes_of(repository.git, diff.base, diff.head, with_lines)
     may_fold = options.file is None
     for file in files.values():
@@ -196,12 +160,12 @@ def _page(repository: Repository, diff: Diff, options: Options) -> DiffPage:
             file.attributes = attributes[file.change.new.path]
             file.fold = fold_of(file.change, file.attributes) if may_fold else None
     opened = [n for n, file in files.items() if 0 < file.change.lines <= limit and not file.fold]
-    wanted = [changes[index] for index in opened]
+    wanted = [chosen[index] for index in opened]
     found = hunks_between(
         repository, diff.base, diff.head, wanted, ignore_space=options.ignores_space
     )
     patches = dict(zip(opened, found, strict=True))
-    texts = transcoding.texts_of(repository.git, [changes[n] for n in opened if patches[n]])
+    texts = transcoding.texts_of(repository.git, [chosen[n] for n in opened if patches[n]])
     sources = {blob_id: whole.as_git for blob_id, whole in texts.items()}
     budget = highlighting.Budget()
     for index, file in files.items():
@@ -214,31 +178,32 @@ def _page(repository: Repository, diff: Diff, options: Options) -> DiffPage:
         elif file.fold or (hunks is None and file.change.lines):
             file.is_too_large = options.file is not None or file.change.lines > MAX_LINES
             file.unfold_url = "" if file.is_too_large else diff.url(alone)
+    stop = options.start + len(chosen)
+    listed = dict(enumerate(changes.whole)) if changes.whole and options.file is None else chosen
     return DiffPage(
         options,
         list(files.values()),
         file_count=len(changes),
-        additions=sum(change.additions for change in changes),
-        deletions=sum(change.deletions for change in changes),
-        files_left=max(0, len(changes) - chosen.stop) if options.file is None else 0,
-        more_url=diff.url(replace(options, start=chosen.stop)),
+        totals=None if changes.whole is None else changes.totals,
+        files_left=max(0, len(changes) - stop) if options.file is None else 0,
+        more_url=diff.url(replace(options, start=stop)),
         listed=[
-            ListedFile(text.of_name(changes[n].new.path), anchor_of(changes[n]), n, n in chosen)
-            for n in (range(len(changes)) if options.file is None else chosen)
+            ListedFile(text.of_name(change.new.path), anchor_of(change), n, n in chosen)
+            for n, change in listed.items()
         ],
     )
 
 
-def _chosen(changes: list[FileChange], options: Options) -> range:
+def _chosen(changes: Changes, options: Options) -> dict[int, FileChange]:
     if options.file is not None:
-        return range(options.file, options.file + 1)
-    stop, lines = options.start, 0
-    for change in changes[options.start : options.start + MAX_FILES]:
+        return {options.file: changes.part(slice(options.file, options.file + 1))[0]}
+    chosen, lines, start = {}, 0, options.start
+    for index, change in enumerate(changes.part(slice(start, start + MAX_FILES)), start):
         lines += change.lines if change.lines <= FOLD_AT_LINES else 0
         if lines > MAX_LINES:
             break
-        stop += 1
-    return range(options.start, stop)
+        chosen[index] = change
+    return chosen
 
 
 def _lfs_sizes(change: FileChange, sources: dict[str, str]) -> tuple[int, ...]:

@@ -30,14 +30,16 @@ def texts_of(git: Git, changes: Iterable[FileChange]) -> dict[str, text.Text]:
     return texts
 
 
+def may_be_text(path: bytes) -> bool:
+    return not image_type(text.of_name(path))
+
+
 def count_wide_lines(git: Git, changes: Sequence[FileChange]) -> None:
     """Correct each change that git took for binary, though its file's page shows text."""
     binary = [
         change
         for change in changes
-        if change.is_binary
-        and change.old.id != change.new.id
-        and not image_type(text.of_name(change.new.path))
+        if change.is_binary and change.old.id != change.new.id and may_be_text(change.new.path)
     ][:MAX_BINARY_FILES]
     for change, hunks in zip(binary, wide_hunks(git, binary), strict=True):
         if hunks is not None:

@@ -1,12 +1,13 @@
 """Where threads are in a diff, by line and by GitHub's older `position`. This starts git."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from repos.content.diffs.lines import changed_text, numbered
+from repos.content.diffs.lines import numbered, outlines
 from repos.content.history import Comparison
-from repos.pulls.anchors import Ends, files_in, lines_in
+from repos.git.diffs import Hunk
+from repos.pulls.anchors import Ends, by_version, files_in, lines_in, paths_of
 from repos.pulls.models import PullRequest, Side, Thread
 from repos.pulls.readiness import sides_of
 from repos.pulls.stacks.comparing import compare_stacked
@@ -42,25 +43,38 @@ def positions_in(
     merge_base, head = comparison.merge_base, comparison.head.id
     now = Ends(merge_base or comparison.base.id, head)
     lines = lines_in(repository, now, threads) if merge_base else {}
+    followed = {thread: now_at for thread in threads if (now_at := lines.get(thread.pk))}
+    current = _positions(repository, now, {thread: last for thread, (_, last) in followed.items()})
     found = {}
-    for thread in threads:
-        then = _position(repository, Ends(thread.base_id, thread.commit_id), thread, thread.line)
-        if followed := lines.get(thread.pk):
-            position = _position(repository, now, thread, followed[1])
-            found[thread.pk] = Position(head, *followed, position, then, is_outdated=False)
-        else:
-            found[thread.pk] = Position(thread.commit_id, None, None, None, then, True)
+    for version, its_threads in by_version(threads).items():
+        original = _positions(repository, version, {each: each.line for each in its_threads})
+        for thread, then in original.items():
+            found[thread.pk] = (
+                Position(head, *followed[thread], current[thread], then, is_outdated=False)
+                if thread in followed
+                else Position(thread.commit_id, None, None, None, then, is_outdated=True)
+            )
     return found
 
 
-def _position(repository: Repository, ends: Ends, thread: Thread, line: int | None) -> int | None:
-    if line is None:
-        return 1  # As GitHub has it for a comment on a whole file.
-    changed = changed_text(repository, *ends, files_in(repository, ends)[bytes(thread.path)])
+def _positions(
+    repository: Repository, ends: Ends, lines: Mapping[Thread, int | None]
+) -> dict[Thread, int | None]:
+    """A comment on a whole file is at 1, as on GitHub."""
+    on_lines = {thread: line for thread, line in lines.items() if line is not None}
+    files = files_in(repository, ends, paths_of(on_lines))
+    hunks = outlines(repository, *ends, files.values())
+    found: dict[Thread, int | None] = dict.fromkeys(lines, 1)
+    for thread, line in on_lines.items():
+        found[thread] = _position(hunks[files[bytes(thread.path)].sides], thread.side, line)
+    return found
+
+
+def _position(hunks: list[Hunk], side: str, line: int) -> int | None:
     header = 0
-    for hunk in changed.hunks if changed else ():
+    for hunk in hunks:
         for each in numbered(hunk):
-            if each.is_line(line, of_old=thread.side == Side.LEFT):
+            if each.is_line(line, of_old=side == Side.LEFT):
                 return header + (each.depth or 0) + 1
         header += len(hunk.lines) + 1
     return None

@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
 from repos.content import history
-from repos.git import diffs
+from repos.git import downloads
 from repos.issues.access import Rights
 from repos.pulls.head_checks import head_checks
 from repos.pulls.merging.queries import waiting_merge
@@ -44,12 +44,12 @@ def checks(request: HttpRequest, rights: Rights, pull: PullRequest) -> HttpRespo
 @with_pull
 def as_diff(request: HttpRequest, rights: Rights, pull: PullRequest) -> HttpResponse:
     start = comparison_of(pull).fork_point
-    return HttpResponse(diffs.as_diff(pull.repository.git, start, pull.head_sha), TEXT)
+    return HttpResponse(downloads.as_diff(pull.repository.git, start, pull.head_sha), TEXT)
 
 
 @require_safe
 @with_pull
 def as_patches(request: HttpRequest, rights: Rights, pull: PullRequest) -> HttpResponse:
     found, git = comparison_of(pull), pull.repository.git
-    patches = diffs.as_patches(git, found.base.id, pull.head_sha, without=found.inherited)
+    patches = downloads.as_patches(git, found.base.id, pull.head_sha, without=found.inherited)
     return HttpResponse(patches, TEXT)

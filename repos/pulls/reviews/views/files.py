@@ -20,7 +20,7 @@ from repos.content.diffs.options import Options
 from repos.content.diffs.pages import DiffPage, Host, ShownFile, anchor_of, diff_page
 from repos.content.diffs.table import cut_after
 from repos.issues.access import Rights
-from repos.pulls.anchors import Ends, ends_of, files_in, lines_in
+from repos.pulls.anchors import Ends, ends_of, files_in, lines_in, paths_of
 from repos.pulls.interdiff import Start, start_between
 from repos.pulls.models import PullRequest, Side, Thread, Version
 from repos.pulls.reviews.queries import pending_review, visible_threads
@@ -110,7 +110,8 @@ def viewed(request: HttpRequest, rights: Rights, pull: PullRequest) -> HttpRespo
     rights.require_part()
     is_viewed = request.POST.get("viewed") == "true"
     ends = ends_of(pull, version_named(pull, request.GET.get("version", "")).head_sha)
-    if (change := files_in(pull.repository, ends).get(path_in(request))) is None:
+    path = path_in(request)
+    if (change := files_in(pull.repository, ends, [path]).get(path)) is None:
         raise NotFound("This pull request changes no file of that name.")
     set_viewed(rights.caller, pull, change, is_viewed)
     if not is_htmx(request):
@@ -142,7 +143,8 @@ def _reviewed(
     for shown in as_shown(rights, pull, threads, viewing.query):
         shown.lines = lines[shown.thread.pk]
         by_path[bytes(shown.thread.path)].append(shown)
-    changes, digests = files_in(pull.repository, viewing.ends), viewed_by(pull, rights.caller.user)
+    changes = files_in(pull.repository, viewing.ends, by_path)
+    digests = viewed_by(pull, rights.caller.user)
     annotations = _annotations(pull, viewing, by_path)
     reviewed: list[ShownFile] = []
     for file in page.files:
@@ -158,13 +160,9 @@ def _pending_elsewhere(
     rights: Rights, pull: PullRequest, viewing: Viewing, start: Start, visible: list[Thread]
 ) -> list[ShownThread]:
     """The threads with a pending comment on a file that this diff does not have."""
-    paths = files_in(pull.repository, Ends(start.id, viewing.ends.head))
-    threads = [
-        thread
-        for thread in visible
-        if bytes(thread.path) not in paths
-        and any(comment.review.is_pending for comment in thread.shown_comments)
-    ]
+    pending = [each for each in visible if any(c.review.is_pending for c in each.shown_comments)]
+    paths = files_in(pull.repository, Ends(start.id, viewing.ends.head), paths_of(pending))
+    threads = [thread for thread in pending if bytes(thread.path) not in paths]
     return as_shown(rights, pull, threads, viewing.query)
 
 
