@@ -1,6 +1,10 @@
-"""Times the list of a repository with 100,000 issues, beside one with a tenth of them."""
+"""Times the list of a repository with 100,000 issues, beside one with a tenth of them.
+
+It fails if a search for a word that a tenth of them hold takes more than 100 ms.
+"""
 
 import statistics
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -10,6 +14,7 @@ from sites import LOGIN, forge_site
 
 SIZES = (10_000, 100_000)
 RUNS = 9
+SEARCH, TARGET_MILLISECONDS = "issues?q=is:open word123", 100
 PAGES = (
     "issues",
     "issues?page=1000",
@@ -17,7 +22,7 @@ PAGES = (
     "issues?q=is:open label:label-3",
     "issues?q=is:open author:@me",
     "issues?q=is:open no:label",
-    "issues?q=is:open word123",
+    SEARCH,
     "labels",
 )
 ENDPOINTS = ("issues", "issues?state=all&labels=label-3")
@@ -57,11 +62,15 @@ def main() -> None:
             site.command("shell", "-v0", "-c", FILL.format(size=size))
 
         print(f"| median of {RUNS}, in ms |", *(f"{size:,} |" for size in SIZES))
+        slowest = {}
         ways = ((site.browser, "", PAGES), (site.http, f"{site.api_url}/repos", ENDPOINTS))
         for client, prefix, paths in ways:
             for path in paths:
-                times = (milliseconds(client, f"{prefix}/{LOGIN}/r{size}/{path}") for size in SIZES)
+                times = [milliseconds(client, f"{prefix}/{LOGIN}/r{size}/{path}") for size in SIZES]
+                slowest[path] = max(times)
                 print(f"| {'API ' * bool(prefix)}`{path}` |", *(f"{each:.0f} |" for each in times))
+    if slowest[SEARCH] > TARGET_MILLISECONDS:
+        sys.exit(f"Misses its target of {TARGET_MILLISECONDS} ms: {SEARCH}")
 
 
 if __name__ == "__main__":

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.expressions import RawSQL
 
 from forge.accounts.callers import Caller
 from forge.query.values import NOTHING
 from repos.issues.access import readable_issues
 from repos.issues.filters import IssueQuery
 from repos.issues.models import Comment, Issue
-from repos.search.trigrams import COMMENTS, ISSUES, TRIGRAM_LENGTH
+from repos.search.trigrams import COMMENTS, ISSUES, TRIGRAM_LENGTH, is_indexed_apart
 
 
 def find_issues(
@@ -28,6 +29,10 @@ def issues_holding(word: str, places: Sequence[str]) -> Q:
     comments = Comment.objects.filter(COMMENTS.holding(word))
     if len(word) < TRIGRAM_LENGTH:  # No index helps, so only the list's own issues are read.
         return own | Q(Exists(comments.filter(issue=OuterRef("pk"))))
+    if columns and is_indexed_apart(word):  # The union below would read each issue that is found.
+        ids = ISSUES.ids_holding(word, *columns)
+        sql, parameters = comments.values("issue").query.sql_with_params()
+        return Q(pk__in=RawSQL(f"{ids.sql} UNION ALL {sql}", [*ids.params, *parameters]))
     # With OR in place of the union, PostgreSQL would read every issue.
     return Q(
         pk__in=Issue.objects.filter(own).values("pk").union(comments.values("issue"), all=True)

@@ -24,23 +24,28 @@ class TextIndex:
 
     def holding(self, word: str, *columns: str) -> Q:
         """The rows with this word, in any letter case, in one of these columns or else in any."""
-        columns = columns or self.columns
-        if connection.vendor == "sqlite" and len(word) >= TRIGRAM_LENGTH:
-            return self.matching(f"{{{' '.join(columns)}}}: {_quoted(word)}")
-        return containing(word, *columns)
+        if is_indexed_apart(word):
+            return Q(pk__in=self.ids_holding(word, *columns))
+        return containing(word, *(columns or self.columns))
+
+    def ids_holding(self, word: str, *columns: str) -> RawSQL:
+        """For a word that `is_indexed_apart`. The table itself is not read."""
+        is_anywhere = not columns or set(columns) == set(self.columns)
+        return self._ids(
+            _quoted(word) if is_anywhere else f"{{{' '.join(columns)}}}: {_quoted(word)}"
+        )
 
     def holding_folded(self, word: str) -> Q:
         """For the indexes of code. To be smaller they keep no positions, so they only narrow."""
         exact = Q((f"{self.columns[0]}__contains", word))
-        if connection.vendor != "sqlite" or len(word) < TRIGRAM_LENGTH:
+        if not is_indexed_apart(word):
             return exact
         starts = range(len(word) - TRIGRAM_LENGTH + 1)
         trigrams = sorted({word[start : start + TRIGRAM_LENGTH] for start in starts})
-        return self.matching(" ".join(map(_quoted, trigrams))) & exact
+        return Q(pk__in=self._ids(" ".join(map(_quoted, trigrams)))) & exact
 
-    def matching(self, expression: str) -> Q:
-        rows = f"SELECT rowid FROM {self.name} WHERE {self.name} MATCH %s"
-        return Q(pk__in=RawSQL(rows, [expression]))
+    def _ids(self, expression: str) -> RawSQL:
+        return RawSQL(f"SELECT rowid FROM {self.name} WHERE {self.name} MATCH %s", [expression])
 
     @property
     def triggers(self) -> dict[str, str]:
@@ -66,6 +71,11 @@ REPOSITORIES = TextIndex(
 )
 ISSUES = TextIndex("search_issue_text", "issues_issue", ("title", "body"))
 COMMENTS = TextIndex("search_comment_text", "issues_comment", ("body",))
+
+
+def is_indexed_apart(word: str) -> bool:
+    """Whether an FTS5 table finds it."""
+    return connection.vendor == "sqlite" and len(word) >= TRIGRAM_LENGTH
 
 
 def restore_triggers(database: BaseDatabaseWrapper) -> None:

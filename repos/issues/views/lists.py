@@ -1,11 +1,12 @@
 """Lists of issues or of pull requests: a repository's, and someone's own."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from typing import Any
 from urllib.parse import urlencode
 
-from django.core.paginator import Paginator
+from django.core.paginator import Page, Paginator
 from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -132,18 +133,13 @@ def _results(
     states = {part: state for part in parts if (state := _state_in(part))}
     rest, wanted = [part for part in parts if part not in states], set(states.values())
     is_narrowed = any(_qualifier_of(part) != "sort" for part in rest)
-    rows = rows.filter(asked.condition(And(tuple(rest))))
-    found = rows.filter(*(Q(state=state) for state in wanted)).order_by(*asked.order())
-    paginator = Paginator(found, PAGE_SIZE)
+    found = rows.filter(asked.condition(And(tuple(rest)))).order_by(*asked.order())
+    number = request.GET.get("page")
     with limited() if is_narrowed else nullcontext():
-        if open_count is None or is_narrowed:
-            counts = dict(rows.order_by().values_list("state").annotate(Count("pk")))
+        if asked.words:
+            counts, page = _searched(rows, found, wanted, number)
         else:
-            counts = {"open": open_count, "closed": rows.filter(state=State.CLOSED).count()}
-        # The counts of the two tabs already say how many there are.
-        vars(paginator)["count"] = sum(n for state, n in counts.items() if wanted <= {state})
-        page = paginator.get_page(request.GET.get("page"))
-        page.object_list = list(page)
+            counts, page = _filtered(found, wanted, number, None if is_narrowed else open_count)
     return {
         "terms": parts,
         "page": page,
@@ -153,6 +149,36 @@ def _results(
         ],
         "menus": {"Sort": [(name, _with(parts, "sort", way)) for name, way in SORTS.items()]},
     }
+
+
+def _filtered(
+    found: QuerySet[Issue], wanted: set[str], number: str | None, open_count: int | None
+) -> tuple[Mapping[str, int], Page[Any]]:
+    """Return how many there are in each state, and a page of those in the wanted one."""
+    if open_count is None:
+        counts = dict(found.order_by().values_list("state").annotate(Count("pk")))
+    else:
+        counts = {"open": open_count, "closed": found.filter(state=State.CLOSED).count()}
+    paginator = Paginator(found.filter(*(Q(state=state) for state in wanted)), PAGE_SIZE)
+    # The counts of the two tabs already say how many there are.
+    vars(paginator)["count"] = sum(n for state, n in counts.items() if wanted <= {state})
+    page = paginator.get_page(number)
+    page.object_list = list(page)
+    return counts, page
+
+
+def _searched(
+    rows: QuerySet[Issue], found: QuerySet[Issue], wanted: set[str], number: str | None
+) -> tuple[Mapping[str, int], Page[Any]]:
+    """As `_filtered`. Looking for words is most of the cost, so it is done once for both."""
+    states = dict(found.values_list("pk", "state"))
+    counts = Counter(states.values())
+    shown = {state for state in counts if wanted <= {state}}
+    ids = [pk for pk, state in states.items() if state in shown]
+    page: Page[Any] = Paginator(ids, PAGE_SIZE).get_page(number)
+    issues = rows.in_bulk(page.object_list)
+    page.object_list = [issues[pk] for pk in page.object_list if pk in issues]
+    return counts, page
 
 
 def _qualifier_of(part: Node) -> str:
