@@ -124,3 +124,47 @@ def test_a_change_far_down_has_its_colours_also_inside_a_long_string(work, owner
 
     assert page.count('<span class="k">import</span>') == 2
     assert page.count('<span class="s">import ') == 2
+
+
+def test_of_very_many_files_only_the_shown_are_compared(diff_of, owner, work, repository):
+    work.commit({"z-moved": numbered(20), "z-wide": "a\n".encode("utf-16")})
+    work.git("mv", "z-moved", "z-there")
+    files = {f"{number // 100:02}/{number:04}": "same\n" for number in range(3000)}
+    last = {"z-there": numbered(21), "z-wide": "b\n".encode("utf-16"), "z.bin": b"\0"}
+
+    page = diff_of(None, files | last)
+    later = owner.pages.get(f"/{repository}/commit/{work.head}?path=z-there").text
+    told = owner.api.get(f"/repos/{repository}/commits/{work.head}?page=11").json()
+
+    assert "3,003 files changed" in words(page)
+    assert (len(changed_lines(page)), "29/2999" in page) == (300, False)
+    assert "z-moved → z-there" in words(later)
+    assert changed_lines(later) == ["+line 21", "-a", "+b"]
+    assert [(each["filename"], each["changes"]) for each in told["files"]] == [
+        ("z-there", 1),
+        ("z-wide", 2),
+        ("z.bin", 0),
+    ]
+    assert told["stats"] == {"additions": 3002, "deletions": 1, "total": 3003}
+
+
+def test_a_large_binary_is_refused_as_a_patch_and_a_large_text_is_not(work, owner, repository):
+    text = ("x" * 999 + "\n") * 17_000
+    work.commit({"text": text})
+    of_text = work.commit({"text": text + "end\n"})
+    of_binary = work.commit({"binary": bytes(17_000_000), "small": "small\n"})
+    work.git("mv", "binary", "moved")
+    of_move = work.push_commit({"small": "smaller\n"})
+
+    def get(path):
+        return owner.pages.get(f"/{repository}/{path}")
+
+    assert changed_lines(get(f"commit/{of_text}").text) == ["+end"]
+    assert changed_lines(get(f"commit/{of_binary}").text) == ["+small"]
+    for suffix in ("diff", "patch"):
+        assert "+end" in get(f"commit/{of_text}.{suffix}").text
+        assert "rename to moved" in get(f"commit/{of_move}.{suffix}").text
+        for path in (f"commit/{of_binary}", f"compare/{of_text}...{of_move}"):
+            refusal = get(f"{path}.{suffix}")
+            assert refusal.status_code == 413
+            assert "a binary file of over 16 MiB" in refusal.text

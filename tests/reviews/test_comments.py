@@ -3,7 +3,10 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
+from repos.pulls.models import Thread
+from repos.pulls.reviews.positions import positions_now
 from repos.pulls.reviews.queries import visible_threads
+from tests.support.checks import gits_started
 from tests.support.pulls import open_pull
 from tests.support.receiver import add_hook
 from tests.support.reviews import at, comment, lines, on_line, review
@@ -145,3 +148,18 @@ def test_webhooks_tell_of_reviews_comments_and_threads_as_they_stood(
     assert comments[1]["changes"] == {"body": {"from": "Still pending"}}
     assert (thread["action"], thread["thread"]["comments"][0]["line"]) == ("resolved", 3)
     assert thread["pull_request"]["head"]["sha"] == pull.head_sha
+
+
+def test_threads_are_placed_after_a_push_without_comparing_earlier_versions(pull, work, teammate):
+    def gits_after_a_push(number):
+        comment(teammate, pull, 3 + number)
+        work.push_commit({"a.txt": "top\n" + lines(3, 25), "other.txt": f"{number}\n"})
+        teammate.api.get(at(pull))
+        before = gits_started()
+        found = positions_now(list(Thread.objects.filter(pull=pull.pk).order_by("pk")))
+        assert [each.line for each in found.values()] == [4, *range(4, 4 + number)]
+        return gits_started() - before
+
+    counts = [gits_after_a_push(number) for number in range(4)]
+
+    assert counts[3] <= counts[1]
