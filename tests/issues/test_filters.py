@@ -1,6 +1,9 @@
 import re
 
 import pytest
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -69,6 +72,13 @@ def test_githubs_filters_narrow_and_sort_the_list(server, owner, teammate, repos
     }.items():
         assert "".join(re.findall(r'/issues/(\d+)"', page(query))) == numbers, query
     assert "2 open 1 closed" in words(page("is:open").replace("</a>", " "))
+    with CaptureQueriesContext(connection) as queries:
+        client = Client(headers={"Host": "127.0.0.1"})
+        client.force_login(me)
+        searched = client.get(f"/{repository}/issues", {"q": "is:closed crash", "page": 9}).text
+    assert "2 open 0 closed" in words(searched.replace("</a>", " "))
+    assert "Slow" not in searched
+    assert sum("crash" in each["sql"] for each in queries) == 1
     for query, advice in {
         "is:opne": "one of: open, closed",
         "lable:bug": "Did you mean label:?",
