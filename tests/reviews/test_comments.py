@@ -3,6 +3,7 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
+from repos.issues.links import link_to
 from repos.pulls.models import Thread
 from repos.pulls.reviews.positions import positions_now
 from repos.pulls.reviews.queries import visible_threads
@@ -156,10 +157,22 @@ def test_threads_are_placed_after_a_push_without_comparing_earlier_versions(pull
         work.push_commit({"a.txt": "top\n" + lines(3, 25), "other.txt": f"{number}\n"})
         teammate.api.get(at(pull))
         before = gits_started()
-        found = positions_now(list(Thread.objects.filter(pull=pull.pk).order_by("pk")))
-        assert [each.line for each in found.values()] == [4, *range(4, 4 + number)]
+        found = positions_now(list(Thread.objects.filter(pull=pull.pk)))
+        assert [found[pk].line for pk in sorted(found)] == [4, *range(4, 4 + number)]
         return gits_started() - before
 
     counts = [gits_after_a_push(number) for number in range(4)]
 
     assert counts[3] <= counts[1]
+
+
+def test_threads_count_towards_a_page_of_the_conversation(pull, owner, teammate):
+    for _ in range(2):
+        review(teammate, pull, "COMMENT", comments=[on_line()] * 100).raise_for_status()
+    anchor = f"discussion_r{comment(teammate, pull, body='The last word').json()['id']}"
+
+    first = owner.pages.get(f"{pull.get_absolute_url()}?wait").text
+    linked = owner.pages.get(link_to(pull.issue, anchor).replace("#", "&wait#")).text
+
+    assert (first.count('class="box thread"'), "The last word" in first) == (200, False)
+    assert (linked.count('class="box thread"'), f'id="{anchor}"' in linked) == (1, True)

@@ -1,6 +1,5 @@
 """An issue's page, and adding to it. A pull request's is made of the same parts."""
 
-from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -54,6 +53,10 @@ class Anchored(Dated, Protocol):
 
     @property
     def anchors(self) -> Sequence[str]: ...
+
+    @property
+    def size(self) -> int:
+        """As how many entries it counts on its page."""
 
 
 @require_safe
@@ -128,23 +131,18 @@ def conversation(
     form: CommentForm,
     more: Sequence[Anchored] = (),
 ) -> dict[str, Any]:
-    """What issues/conversation.html shows. Each of `more` goes on the page that covers its time."""
-    timeline = timeline_of(rights.caller, issue)
-    page = Paginator(timeline, ENTRIES_FOR_EACH_PAGE).get_page(
-        request.GET.get("page")
-        or _position_asked_for(request, timeline, more) // ENTRIES_FOR_EACH_PAGE + 1
-    )
-    entries = entries_of(rights.caller, issue, list(page))
+    """What issues/conversation.html shows. Each of `more` takes its place by its time."""
+    pages = _pages([*timeline_of(rights.caller, issue), *more])
+    page = Paginator(pages, 1).get_page(request.GET.get("page") or _page_asked_for(request, pages))
+    [here] = page.object_list
+    more = [each for each in here if not isinstance(each, TimelineEntry)]
+    own = [each for each in here if isinstance(each, TimelineEntry)]
+    entries = entries_of(rights.caller, issue, own)
     posts: list[Issue | Comment] = [issue, *(each for each in entries if isinstance(each, Comment))]
     texts = render_texts(rights.caller, rights.repository, [post.body for post in posts])
     shown = {
         post: _shown(rights, issue, post, html) for post, html in zip(posts, texts, strict=True)
     }
-    more = [
-        each
-        for each in more
-        if _position_of(each, timeline) // ENTRIES_FOR_EACH_PAGE + 1 == page.number
-    ]
     rest: list[Dated] = [*(shown[e] if isinstance(e, Comment) else e for e in entries), *more]
     return {
         "issue": issue,
@@ -159,24 +157,31 @@ def conversation(
     }
 
 
-def _position_asked_for(
-    request: HttpRequest, timeline: Sequence[TimelineEntry], more: Sequence[Anchored]
-) -> int:
-    """Where in the timeline the entry is that a link names, or else 0."""
+def _pages(entries: Sequence[TimelineEntry | Anchored]) -> list[list[TimelineEntry | Anchored]]:
+    pages: list[list[TimelineEntry | Anchored]] = [[]]
+    room = ENTRIES_FOR_EACH_PAGE
+    for entry in sorted(entries, key=lambda each: each.created_at):
+        if room <= 0:
+            pages.append([])
+            room = ENTRIES_FOR_EACH_PAGE
+        pages[-1].append(entry)
+        room -= 1 if isinstance(entry, TimelineEntry) else entry.size
+    return pages
+
+
+def _page_asked_for(request: HttpRequest, pages: list[list[TimelineEntry | Anchored]]) -> int:
+    """The number of the page with the entry that a link names, or else 1."""
     anchor = request.GET.get("at") or comment_anchor(request.GET.get("comment", ""))
-    for position, (model, pk, _) in enumerate(timeline):
-        if anchor == (f"event-{pk}" if model is TimelineEvent else comment_anchor(pk)):
-            return position
-    for each in more:
-        if anchor in each.anchors:
-            return _position_of(each, timeline)
-    return 0
+    for number, entries in enumerate(pages, 1):
+        if any(anchor in _anchors_of(entry) for entry in entries):
+            return number
+    return 1
 
 
-def _position_of(other: Dated, timeline: Sequence[TimelineEntry]) -> int:
-    """It shares a page with the first entry that is no older, or else with the last."""
-    position = bisect_left(timeline, other.created_at, key=lambda entry: entry.created_at)
-    return max(0, min(position, len(timeline) - 1))
+def _anchors_of(entry: TimelineEntry | Anchored) -> Sequence[str]:
+    if not isinstance(entry, TimelineEntry):
+        return entry.anchors
+    return [f"event-{entry.pk}" if entry.model is TimelineEvent else comment_anchor(entry.pk)]
 
 
 def _show(

@@ -6,6 +6,7 @@ from django.db.models import F, Q, QuerySet
 
 from forge.accounts.models import User
 from forge.errors import NotFound
+from repos.issues.models import Issue
 from repos.pulls.models import PullRequest, Review, ReviewComment, ReviewState, Thread
 from repos.repositories.models import Repository
 
@@ -88,6 +89,11 @@ def visible_reviews(pull: PullRequest, user: User | None) -> QuerySet[Review]:
     """In the order of their submission, with the user's pending one last."""
     visible = pull.reviews.filter(shown_to(user))
     return visible.order_by(F("submitted_at").asc(nulls_last=True), "pk")
+
+
+def most_entries_in(issue: Issue) -> int:
+    """In its conversation a review counts once for each thread that it begins, or else once."""
+    return Review.objects.filter(pull=issue.pk).values("comments").count() if issue.is_pull else 0
 
 
 def review_in(pull: PullRequest, review_id: int, user: User | None) -> Review:

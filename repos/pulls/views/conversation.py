@@ -24,8 +24,7 @@ from repos.pulls.merging.forms import MergeForm
 from repos.pulls.models import PullRequest
 from repos.pulls.queries import pulls
 from repos.pulls.reviews.views.reviewers import reviewers
-from repos.pulls.reviews.views.threads import shown_threads
-from repos.pulls.reviews.views.timeline import shown_reviews
+from repos.pulls.reviews.views.timeline import ShownReview, show_threads, shown_reviews
 from repos.pulls.views.base import show_pull, with_pull
 from repos.refs.queries import branches
 
@@ -63,12 +62,14 @@ def show_conversation(
     """`refused` holds any other form that comes back."""
     seen = pull.issue.timeline_events.aggregate(last=Max("pk"))["last"] or 0
     with nullcontext() if "wait" in request.GET else hurried(PATIENCE_SECONDS):
-        try:
-            threads, lacks_threads = shown_threads(request, rights, pull), False
-        except Unavailable:
-            threads, lacks_threads = [], True
-        reviews = shown_reviews(rights, pull, threads)
+        reviews, lacks_threads = shown_reviews(rights, pull), False
         context = conversation(request, rights, pull.issue, form or CommentForm(), reviews)
+        try:
+            show_threads(
+                rights, pull, [e for e in context["entries"] if isinstance(e, ShownReview)]
+            )
+        except Unavailable:
+            lacks_threads = True
         context.update(merge_box(rights, pull, merge_form))
         if "readiness" in context and request.method != "POST":  # A refused form writes nothing.
             merge_ref_of(pull, context["readiness"])

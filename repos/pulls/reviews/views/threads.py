@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from django.http import HttpRequest
 from django.utils.safestring import SafeString
 
 from repos.content import text
@@ -15,7 +14,6 @@ from repos.pulls.access import can_change_head
 from repos.pulls.anchors import Anchor, Lines, current_lines
 from repos.pulls.models import PullRequest, Review, ReviewComment, Side, Thread
 from repos.pulls.reviews.comments import can_resolve
-from repos.pulls.reviews.queries import visible_threads
 from repos.pulls.suggestions import Suggestion, parts_of, takes_suggestions
 
 EXCERPT_LINES = 4
@@ -44,10 +42,6 @@ class ShownThread:
     can_resolve: bool
     can_apply: bool
     query: str  # For its links, so that they lead back to the page.
-
-    @property
-    def review_id(self) -> int:
-        return self.comments[0].comment.review_id
 
     @property
     def is_pending(self) -> bool:
@@ -85,10 +79,6 @@ def pending_comments(review: Review) -> list[PendingComment]:
         )
         for each in review.comments.select_related("thread").order_by("pk")
     ]
-
-
-def shown_threads(request: HttpRequest, rights: Rights, pull: PullRequest) -> list[ShownThread]:
-    return as_shown(rights, pull, visible_threads(pull, rights.caller.user))
 
 
 def as_shown(
