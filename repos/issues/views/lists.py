@@ -116,18 +116,22 @@ def _listing(
     common = {"query": query, "of_pulls": of_pulls, "noun": "pull request" if of_pulls else "issue"}
     try:
         asked = IssueQuery(caller, query, repository=repository)
-        listed = for_listing(rows.defer("body"), has_pulls=of_pulls is not False)
         return {
             **common,
             "is_usual": query == usual,
-            **_results(request, asked, listed, open_count),
+            **_results(request, asked, rows, open_count, has_pulls=of_pulls is not False),
         }
     except Invalid as error:
         return {**common, "problem": error.message}
 
 
 def _results(
-    request: HttpRequest, asked: IssueQuery, rows: QuerySet[Issue], open_count: int | None
+    request: HttpRequest,
+    asked: IssueQuery,
+    rows: QuerySet[Issue],
+    open_count: int | None,
+    *,
+    has_pulls: bool,
 ) -> dict[str, Any]:
     parts = asked.root.parts
     states = {part: state for part in parts if (state := _state_in(part))}
@@ -137,9 +141,10 @@ def _results(
     number = request.GET.get("page")
     with limited() if is_narrowed else nullcontext():
         if asked.words:
-            counts, page = _searched(rows, found, wanted, number)
+            counts, page = _searched(found, wanted, number, has_pulls=has_pulls)
         else:
-            counts, page = _filtered(found, wanted, number, None if is_narrowed else open_count)
+            listed = for_listing(found.defer("body"), has_pulls=has_pulls)
+            counts, page = _filtered(listed, wanted, number, None if is_narrowed else open_count)
     return {
         "terms": parts,
         "page": page,
@@ -168,7 +173,7 @@ def _filtered(
 
 
 def _searched(
-    rows: QuerySet[Issue], found: QuerySet[Issue], wanted: set[str], number: str | None
+    found: QuerySet[Issue], wanted: set[str], number: str | None, *, has_pulls: bool
 ) -> tuple[Mapping[str, int], Page[Any]]:
     """As `_filtered`. Looking for words is most of the cost, so it is done once for both."""
     states = dict(found.values_list("pk", "state"))
@@ -176,7 +181,8 @@ def _searched(
     shown = {state for state in counts if wanted <= {state}}
     ids = [pk for pk, state in states.items() if state in shown]
     page: Page[Any] = Paginator(ids, PAGE_SIZE).get_page(number)
-    issues = rows.in_bulk(page.object_list)
+    # By id alone: given the repository too, SQLite would go through all of its issues.
+    issues = for_listing(Issue.objects.defer("body"), has_pulls=has_pulls).in_bulk(page.object_list)
     page.object_list = [issues[pk] for pk in page.object_list if pk in issues]
     return counts, page
 
