@@ -3,7 +3,11 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
+from repos.issues.links import link_to
+from repos.pulls.models import Thread
+from repos.pulls.reviews.positions import positions_now
 from repos.pulls.reviews.queries import visible_threads
+from tests.support.checks import gits_started
 from tests.support.pulls import open_pull
 from tests.support.receiver import add_hook
 from tests.support.reviews import at, comment, lines, on_line, review
@@ -145,3 +149,30 @@ def test_webhooks_tell_of_reviews_comments_and_threads_as_they_stood(
     assert comments[1]["changes"] == {"body": {"from": "Still pending"}}
     assert (thread["action"], thread["thread"]["comments"][0]["line"]) == ("resolved", 3)
     assert thread["pull_request"]["head"]["sha"] == pull.head_sha
+
+
+def test_threads_are_placed_after_a_push_without_comparing_earlier_versions(pull, work, teammate):
+    def gits_after_a_push(number):
+        comment(teammate, pull, 3 + number)
+        work.push_commit({"a.txt": "top\n" + lines(3, 25), "other.txt": f"{number}\n"})
+        teammate.api.get(at(pull))
+        before = gits_started()
+        found = positions_now(list(Thread.objects.filter(pull=pull.pk)))
+        assert [found[pk].line for pk in sorted(found)] == [4, *range(4, 4 + number)]
+        return gits_started() - before
+
+    counts = [gits_after_a_push(number) for number in range(4)]
+
+    assert counts[3] <= counts[1]
+
+
+def test_threads_count_towards_a_page_of_the_conversation(pull, owner, teammate):
+    for _ in range(2):
+        review(teammate, pull, "COMMENT", comments=[on_line()] * 100).raise_for_status()
+    anchor = f"discussion_r{comment(teammate, pull, body='The last word').json()['id']}"
+
+    first = owner.pages.get(f"{pull.get_absolute_url()}?wait").text
+    linked = owner.pages.get(link_to(pull.issue, anchor).replace("#", "&wait#")).text
+
+    assert (first.count('class="box thread"'), "The last word" in first) == (200, False)
+    assert (linked.count('class="box thread"'), f'id="{anchor}"' in linked) == (1, True)
