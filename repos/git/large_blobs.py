@@ -2,10 +2,9 @@
 
 from collections.abc import Collection
 
-from repos.git.process import Git
+from repos.git.process import BIG_FILE_BYTES, Git
 
 LARGE_BYTES = 16 << 20
-BIG_FILE_BYTES = 128 << 20  # The core.bigFileThreshold of every other git.
 SNIFFED_BYTES = 8000  # Git calls a file binary if these hold a NUL.
 
 

@@ -27,10 +27,11 @@ MINIMUM_VERSION = (2, 39)
 CHUNK_BYTES = 1 << 16
 PIPE_BYTES = 4096  # What any pipe takes without a reader.
 MAX_COMPLAINT_BYTES = 2000
+BIG_FILE_BYTES = 128 << 20
 
 CONFIG = {
     "core.fsync": "objects,derived-metadata,reference",
-    "core.bigFileThreshold": "128m",
+    "core.bigFileThreshold": str(BIG_FILE_BYTES),
     "gc.auto": "0",
     "pack.threads": "2",
     "pack.windowMemory": "128m",
