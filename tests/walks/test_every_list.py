@@ -130,6 +130,7 @@ def test_no_list_costs_more_for_more_rows(
 ):
     # Other tests leave parked deliveries, so every page is counted as if some hook were failing.
     monkeypatch.setattr("api.webhooks.queries._any_trouble", lambda: True)
+    monkeypatch.setattr(idle_readers, "LIFE_SECONDS", 600)
     me = owner.user
     org = create_organization(unique("listed"), owner=me, base_permission="read")
     allow_new_accounts(Caller.system(), org, is_allowed=True)
@@ -223,6 +224,7 @@ def test_no_list_costs_more_for_more_rows(
             add_a_row_to_each()
         wait_until(lambda: not pending.exists(), "the deliveries")
         measured.append({path: cost(path) for path in COSTS})
+    idle_readers.close_all()
     few, more = measured
     grown = {path: (few[path], more[path]) for path in COSTS if few[path] != more[path]}
     assert not grown, f"these grow with their rows: {grown}"
