@@ -1,6 +1,7 @@
 """The ways to bring one line of work into another. Each returns the new tip.
 
 With `start`, the change that is brought in runs from that commit, and not from git's merge base.
+`tree` is the outcome of the merge, where that is known and stored.
 """
 
 from collections.abc import Sequence
@@ -31,10 +32,10 @@ def merge(
     who: Identity,
     *,
     start: str | None = None,
+    tree: str | None = None,
 ) -> str:
-    return scratch.commit(
-        _clean(scratch.merge(base, head, start=start)), [base, head], message, who
-    )
+    tree = tree or _clean(scratch.merge(base, head, start=start))
+    return scratch.commit(tree, [base, head], message, who)
 
 
 def squash(
@@ -46,10 +47,10 @@ def squash(
     who: Identity,
     *,
     start: str | None = None,
+    tree: str | None = None,
 ) -> str:
-    return scratch.commit(
-        _clean(scratch.merge(base, head, start=start)), [base], message, author, who
-    )
+    tree = tree or _clean(scratch.merge(base, head, start=start))
+    return scratch.commit(tree, [base], message, author, who)
 
 
 def rebase(

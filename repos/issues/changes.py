@@ -3,10 +3,12 @@
 from typing import Any
 
 from django.db import connection
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from forge.accounts.callers import Caller
 from forge.accounts.models import User
+from forge.db.prepared import prepared_models
 from forge.errors import NotFound
 from forge.outbox.events import publish
 from forge.outbox.models import Event
@@ -54,8 +56,12 @@ def lock_across_repositories() -> None:
 
 def lock_repositories(*ids: int | None) -> dict[int, Repository]:
     """In the order of their ids, so that two transactions never wait for each other."""
-    rows = Repository.objects.filter(pk__in=[each for each in ids if each]).order_by("pk")
-    return {row.pk: row for row in rows.select_for_update(no_key=True)}
+    return {row.pk: row for row in _locked([each for each in ids if each])}
+
+
+@prepared_models(locks=True)
+def _locked(ids: list[int]) -> QuerySet[Repository]:
+    return Repository.objects.filter(pk__in=ids).order_by("pk").select_for_update(no_key=True)
 
 
 def _lock_and_refresh(issue: Issue) -> None:

@@ -63,6 +63,15 @@ def merge_commit_for(pull: PullRequest, base_branch: str, head: str) -> str | No
     return commit.id
 
 
+def stored_tree(pull: PullRequest, readiness: Readiness) -> str | None:
+    """The tree that a merge gives, if the head or the merge ref has it. This starts no git."""
+    if readiness.comparison.start or (commit := _commit_for(pull, readiness)) is None:
+        return None
+    is_heads = commit.tree == readiness.comparison.head.tree
+    is_stored = is_heads or current_id(pull.repository, pull.merge_ref_name) == commit.id
+    return commit.tree if is_stored else None
+
+
 def update_merge_ref(key: int) -> None:
     """For a worker. It waits for pruning, and raises what calls for a retry."""
     for _ in range(ATTEMPTS):

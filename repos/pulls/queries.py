@@ -5,12 +5,22 @@ from collections.abc import Sequence
 
 from django.db.models import QuerySet
 
+from forge.db.prepared import prepared_models
 from forge.errors import NotFound
 from repos.git.names import BRANCHES
 from repos.issues.models import State
 from repos.pulls.models import PullRequest, Version
 from repos.refs.queries import current_ids
 from repos.repositories.models import Repository
+
+
+@prepared_models(
+    *("issue", "issue__repository", "issue__repository__owner", "issue__author"),
+    *("head_repository", "head_repository__owner", "head_owner"),
+)
+def pulls_with_key(key: int) -> QuerySet[PullRequest]:
+    """One or none, with what `pulls` brings along."""
+    return PullRequest.objects.filter(pk=key)
 
 
 def pulls() -> QuerySet[PullRequest]:

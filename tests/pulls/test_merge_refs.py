@@ -7,7 +7,8 @@ import pytest
 from repos.git import layout
 from repos.operations.housekeeping import housekeep, roots_of
 from repos.operations.secrets.actions import plan_purge, purge
-from repos.pulls.merge_refs import merge_ref_of
+from repos.pulls.merge_refs import merge_ref_of, stored_tree
+from repos.pulls.readiness import readiness_of
 from tests.support.background import wait_for_workers
 from tests.support.checks import assert_sound, events
 from tests.support.clones import git, refs_at, run_git
@@ -149,4 +150,23 @@ def test_a_purged_secret_does_not_live_on_in_it(work, owner, repository, where):
     stored = run_git("cat-file", "--batch-all-objects", "--batch", cwd=repository.git.path).said
     assert "hunter2-leaked" not in stored
     assert asked(owner, pull) == ref_of(pull) is not None
+    assert_sound(repository)
+
+
+@pytest.mark.parametrize("is_current", [True, False])
+def test_a_merge_takes_its_tree_from_it_only_while_it_is_current(
+    work, owner, repository, is_current
+):
+    pull = open_pull(owner, repository, work, "topic")
+    push_to(work, "main", {"first.txt": "first\n"})
+    assert asked(owner, pull) == ref_of(pull)
+    if not is_current:
+        push_to(work, "main", {"second.txt": "second\n"})
+    now = reread(pull)
+    assert bool(stored_tree(now, readiness_of(now))) == is_current
+
+    merged = merge(owner, pull).json()["sha"]
+    names = set(git("ls-tree", "--name-only", merged, cwd=repository.git.path).split())
+    assert {"topic.txt", "first.txt"} <= names
+    assert ("second.txt" in names) != is_current
     assert_sound(repository)

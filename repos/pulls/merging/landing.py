@@ -13,6 +13,7 @@ from repos.keys.site import sign_as_site
 from repos.lfs.copying import copy_lfs_objects
 from repos.pulls import requirements
 from repos.pulls.locks import lock_pull
+from repos.pulls.merge_refs import stored_tree
 from repos.pulls.merging.merged import follow_lowers, mark_merged, notice_if_merged_by_hand
 from repos.pulls.merging.messages import message_of
 from repos.pulls.merging.states import Blocked, move
@@ -52,15 +53,20 @@ def land(merge: Merge) -> None:
         if not readiness.comparison.ahead:
             return move(merge, MergeState.VALIDATING)
         check_merge(merge, readiness)
-        commit, size = build(merge, readiness.comparison)
+        commit, size = build(merge, readiness.comparison, stored_tree(pull, readiness))
         return commit_point(merge, writer, readiness, below, commit, size)
 
 
-def build(asked: Merge | QueueEntry, found: PullComparison) -> tuple[str, int]:
-    """Make the commit that would land, durably. Return it, and the size of what is new."""
+def build(
+    asked: Merge | QueueEntry, found: PullComparison, tree: str | None = None
+) -> tuple[str, int]:
+    """Make the commit that would land, durably. Return it, and the size of what is new.
+
+    `tree` is what merging its two ends gives, if the repository has that already.
+    """
     take_lfs_objects(asked, found.base.id)
     with scratch_area(asked.pull.repository.git, sign=sign_as_site) as scratch:
-        commit = _commit_for(scratch, asked, found)
+        commit = _commit_for(scratch, asked, found, tree)
         return commit, scratch.keep(commit, beyond=[found.base.id, asked.head_sha])
 
 
@@ -109,7 +115,9 @@ def tips_below(pull: PullRequest) -> dict[str, str]:
     return current_ids(pull.repository, {BRANCHES + branch for branch in branches})
 
 
-def _commit_for(scratch: ScratchArea, merge: Merge | QueueEntry, found: PullComparison) -> str:
+def _commit_for(
+    scratch: ScratchArea, merge: Merge | QueueEntry, found: PullComparison, tree: str | None
+) -> str:
     who = identity_of(merge.requester)
     ends, start = (found.base.id, merge.head_sha), found.start
     message, author = message_of(merge, found), identity_of(merge.pull.issue.author)
@@ -117,10 +125,10 @@ def _commit_for(scratch: ScratchArea, merge: Merge | QueueEntry, found: PullComp
     if merge.method == Method.REBASE:
         return merges.rebase(scratch, *ends, who, start=start, inherited=found.inherited)
     if merge.method == Method.SQUASH:
-        return merges.squash(scratch, *ends, message, author, who, start=start)
+        return merges.squash(scratch, *ends, message, author, who, start=start, tree=tree)
     if found.discarded:
         raise merges.CannotMerge(
             f"A merge commit would bring back {found.discarded[0][:7]}, which the pull request "
             "below has amended or dropped. Choose squash or rebase, or rebase this branch."
         )
-    return merges.merge(scratch, *ends, message, who, start=start)
+    return merges.merge(scratch, *ends, message, who, start=start, tree=tree)

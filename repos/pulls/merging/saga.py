@@ -5,8 +5,10 @@ from contextlib import suppress
 
 import structlog
 from django.db import transaction
+from django.db.models import QuerySet
 
 from forge.accounts.callers import Caller
+from forge.db.prepared import first, prepared_models
 from forge.errors import Forbidden, NotFound, Refusal, Unauthenticated
 from forge.outbox.events import publish
 from forge.outbox.registry import Failed, Refused
@@ -27,7 +29,7 @@ from repos.pulls.merging.states import (
 )
 from repos.pulls.merging.waiting import cancel_auto_merge, update_if_behind
 from repos.pulls.models import Merge, MergeState
-from repos.pulls.queries import pulls
+from repos.pulls.queries import pulls_with_key
 from repos.search.code.indexing import index_repository
 
 log = structlog.get_logger(__name__)
@@ -66,13 +68,18 @@ BULK_STEPS: Steps = {MergeState.INDEXING: index}
 def run(merge_id: int, steps: Steps) -> None:
     """Go on for as long as the merge stands at one of these steps."""
     for _ in range(MAX_STEPS_AT_ONCE):
-        merge = Merge.objects.select_related("requester", "event").filter(pk=merge_id).first()
+        merge = first(_with_key(merge_id))
         if merge is None or merge.step not in steps:
             return
-        merge.pull = pulls().get(pk=merge.pull_id)
+        [merge.pull] = pulls_with_key(merge.pull_id)
         with suppress(Overtaken):
             _run_step(merge, steps[merge.step])
     raise Failed("Pushes keep moving its base.")
+
+
+@prepared_models("requester", "event")
+def _with_key(key: int) -> QuerySet[Merge]:
+    return Merge.objects.filter(pk=key)
 
 
 def _run_step(merge: Merge, step: Callable[[Merge], None]) -> None:

@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 
 from forge.accounts.callers import Caller
 from forge.accounts.models import User
+from forge.db.prepared import prepared
 from forge.errors import Conflict, Invalid
 from repos.issues.actions import close_issue
 from repos.issues.changes import lock_issue
@@ -22,7 +23,9 @@ def move_uppers(lower: PullRequest, actor: User) -> list[int]:
 
     Return the ids of those that have moved.
     """
-    uppers = [] if lower.is_from_fork else list(_into(lower.repository, lower.head_branch))
+    if lower.is_from_fork or not _any_into(lower.repository.pk, lower.head_branch):
+        return []
+    uppers = list(_into(lower.repository, lower.head_branch))
     if not uppers or is_long_lived(lower):
         return []
     moved = []
@@ -46,6 +49,12 @@ def move_off_deleted(caller: Caller, repository: Repository, branch: str) -> Non
                 retarget(caller, pull, onward)
                 continue
         close_issue(caller, pull.issue, reason=Reason.NOT_PLANNED)
+
+
+@prepared
+def _any_into(repository_id: int, branch: str) -> QuerySet[PullRequest, int]:
+    into = open_pulls().filter(issue__repository=repository_id, base_branch=branch)
+    return into.values_list("pk", flat=True)[:1]
 
 
 def _into(repository: Repository, branch: str) -> QuerySet[PullRequest]:
