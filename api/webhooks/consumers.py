@@ -21,7 +21,7 @@ from forge.outbox.models import Delivery, Event, Queue
 from forge.outbox.registry import consumer
 from forge.outbox.retention import lines_for, remove_line
 from repos.checks.events import CheckEvent
-from repos.issues.events import IssueChanged, aggregate_of_issue
+from repos.issues.events import IssueChanged, IssueEvent, aggregate_of_issue
 from repos.issues.models import Issue
 from repos.lifecycle.purging import on_purge
 from repos.refs.events import OrganizationRulesetChanged, RefsMoved
@@ -47,7 +47,7 @@ KINDS = [
 
 def _may_be_watched(event: DomainEvent) -> bool:
     """A hook gets no event older than itself, so without a hook the commonest need no delivery."""
-    is_common = isinstance(event, RefsMoved | CheckEvent | JobChanged | RunChanged)
+    is_common = isinstance(event, RefsMoved | IssueEvent | CheckEvent | JobChanged | RunChanged)
     return not is_common or bool(_any_hook(vars(event)["repository_id"]))
 
 

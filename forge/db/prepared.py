@@ -84,6 +84,12 @@ def counting(rows: QuerySet[M]) -> QuerySet[M, int]:
     return counts
 
 
+def any_among(rows: Callable[[], QuerySet[Any]]) -> Callable[[], bool]:
+    """`rows().exists()`, prepared. The rows may not depend on the time, or on anything else."""
+    keys = prepared(lambda: rows().order_by().values_list("pk", flat=True)[:1])
+    return lambda: bool(keys())
+
+
 def first(rows: Iterable[T]) -> T | None:
     return next(iter(rows), None)
 

@@ -17,7 +17,6 @@ from forge.mail.consumers import deliver
 from forge.mail.models import Message
 from forge.outbox import lines
 from forge.outbox.models import Delivery, Line
-from forge.outbox.nudges import nudge_on_commit
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,6 @@ def send_mails(mails: Sequence[Mail]) -> None:
         new = [mail for mail in mails if (mail.to, mail.key) not in known]
         deliveries = Delivery.objects.bulk_create(Delivery(line_id=line_of[m.to]) for m in new)
         Message.objects.bulk_create(map(_message, new, deliveries))
-        nudge_on_commit(deliver.queue)
 
 
 class OutboxBackend(BaseEmailBackend):

@@ -18,22 +18,27 @@ OPEN_LINE = """
 INSERT INTO outbox_line ("key", consumer, queue, due_at, is_paused) VALUES (%s, %s, %s, %s, FALSE)
 ON CONFLICT ("key") DO UPDATE
 SET queue = excluded.queue, due_at = COALESCE(outbox_line.due_at, excluded.due_at)
+RETURNING due_at = %s
 """
 
 
 def open_line(consumer: Consumer, subject: str) -> str:
-    """Make the line if it is new, lock it, and see that it is due. Return its key."""
+    """Make the line if it is new, lock it, and see that it is due. Return its key.
+
+    One that was due already, or is being worked, needs no nudge.
+    """
     key = f"{consumer.name} {subject}"
     now = connection.ops.adapt_datetimefield_value(timezone.now())
     with connection.cursor() as cursor:
-        cursor.execute(OPEN_LINE, [key, consumer.name, consumer.queue.value, now])
+        cursor.execute(OPEN_LINE, [key, consumer.name, consumer.queue.value, now, now])
+        if cursor.fetchall()[0][0]:
+            nudge_on_commit(consumer.queue)
     return key
 
 
 def enqueue(consumer: Consumer, subject: str, events: Sequence[Event | None]) -> list[Delivery]:
     """Add a delivery for each event, in the caller's transaction."""
     key = open_line(consumer, subject)
-    nudge_on_commit(consumer.queue)
     return Delivery.objects.bulk_create(Delivery(line_id=key, event=event) for event in events)
 
 

@@ -67,6 +67,11 @@ def due_lines(queue: str, at: datetime | None = None) -> QuerySet[Line]:
     return due.order_by("due_at")
 
 
+def has_work(queue: str) -> bool:
+    """Now, or after a back-off or a lease."""
+    return bool(_any_scheduled(queue))
+
+
 def suspects() -> QuerySet[Delivery]:
     return _pending().filter(unfinished_attempts__gte=DEATHS_TO_SUSPECT)
 
@@ -74,11 +79,9 @@ def suspects() -> QuerySet[Delivery]:
 def shorten_impossible_waits(queue: str) -> None:
     """A wait beyond the longest back-off means that the clock has stepped back."""
     now = timezone.now()
-    ahead = Line.objects.filter(
-        queue=queue, due_at__gt=now + timedelta(seconds=MAX_BACKOFF_SECONDS)
-    )
-    for key in list(ahead.values_list("pk", flat=True)):
-        ahead.filter(pk=key).update(
+    too_far = now + timedelta(seconds=MAX_BACKOFF_SECONDS)
+    for key in _due_after(queue, too_far):
+        Line.objects.filter(pk=key, due_at__gt=too_far).update(
             due_at=Case(When(lease=None, then=Value(now)), default=Value(now + LEASE))
         )
 
@@ -88,7 +91,7 @@ def claim_next(due: Iterable[Line]) -> Claim | None:
     return first(filter(None, map(_claim, due)))
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def _claim(candidate: Line) -> Claim | None:
     if (line := first(_if_free(candidate.queue, candidate.key, timezone.now()))) is None:
         return None
@@ -120,13 +123,14 @@ def _park_as_deadly(delivery: Delivery) -> None:
     update(delivery, "state", "finished_at", "last_error")
 
 
-def deliver(claim: Claim) -> None:
+def attempt(claim: Claim) -> Exception | None:
+    """Return the failure, if any, for `finish`."""
     failure = None
     with structlog.contextvars.bound_contextvars(line=claim.line.key, delivery=claim.delivery.pk):
         try:
             # An event may be large, so it is read only once the attempt has been counted.
             if claim.delivery.event_id:
-                claim.delivery.event = Event.objects.get(pk=claim.delivery.event_id)
+                claim.delivery.event = first(_event(claim.delivery.event_id))
             CONSUMERS[claim.line.consumer].handle(claim.delivery)
         except Exception as error:
             failure = error
@@ -134,10 +138,10 @@ def deliver(claim: Claim) -> None:
                 "a delivery failed", error=str(error), exc_info=not isinstance(error, Failed)
             )
     ATTEMPTS.labels(claim.line.consumer, "failed" if failure else "done").inc()
-    finish(claim, failure)
+    return failure
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def finish(claim: Claim, failure: Exception | None) -> None:
     line = first(_lock_line(claim.line.key))
     if line is None or line.lease != claim.line.lease:
@@ -203,6 +207,17 @@ def _lock_line(key: str) -> QuerySet[Line]:
     return Line.objects.filter(pk=key).select_for_update(no_key=True)
 
 
+@prepared
+def _any_scheduled(queue: str) -> QuerySet[Line, str]:
+    scheduled = Line.objects.filter(queue=queue, due_at__isnull=False, is_paused=False)
+    return scheduled.values_list("pk", flat=True)[:1]
+
+
+@prepared
+def _due_after(queue: str, moment: datetime) -> QuerySet[Line, str]:
+    return Line.objects.filter(queue=queue, due_at__gt=moment).values_list("pk", flat=True)
+
+
 def _pending() -> QuerySet[Delivery]:
     return Delivery.objects.filter(state=Delivery.State.PENDING)
 
@@ -210,6 +225,11 @@ def _pending() -> QuerySet[Delivery]:
 @prepared_models()
 def _oldest_pending(key: str) -> QuerySet[Delivery]:
     return _pending().filter(line=key).order_by("id")[:1]
+
+
+@prepared_models()
+def _event(key: int) -> QuerySet[Event]:
+    return Event.objects.filter(pk=key)
 
 
 @prepared_models()

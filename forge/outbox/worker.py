@@ -4,39 +4,38 @@ import os
 import threading
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime
+from contextlib import contextmanager
 from functools import partial
 
 import structlog
 from celery import platforms, signals
 from celery.apps.worker import Worker
-from django.conf import settings
-from django.db import close_old_connections
-from django.db.models import Exists, OuterRef, QuerySet
-from django.utils import timezone
+from django.db import close_old_connections, transaction
 
 from forge.celery import app
 from forge.db.connections import release_connection
-from forge.db.prepared import prepared_models
 from forge.outbox import relay
-from forge.outbox.models import Line, Queue
+from forge.outbox.models import Queue
 from forge.outbox.nudges import RELAY_TASK
-from forge.outbox.registry import CONSUMERS, ROUTINES, Routine
+from forge.outbox.registry import ROUTINES, Routine
+from forge.outbox.shares import claimable, threads_for
 from forge.runtime import heap
 
 log = structlog.get_logger(__name__)
 
 SWEEP_SECONDS = 1
+# A worker that has seen no work for a while looks less often. A nudge still wakes it at once.
+REST_AFTER_SECONDS, RESTING_SECONDS = 30, 5
 RENEW_SECONDS = relay.LEASE.total_seconds() / 4
 BETWEEN_BATCHES_SECONDS = 0.05
 BULK_NICENESS = 10
-TRANSFER_THREADS = 8
-CANDIDATES = 16  # A few may be locked, or be taken by another worker meanwhile.
 
 _claims: set[relay.Claim] = set()
+_choosing = threading.Lock()  # Taken within a transaction, and never the other way round.
 _awake = threading.Event()
+_resting = threading.Event()
 _stopping = threading.Event()
 
 
@@ -48,11 +47,11 @@ def wake(queue: str) -> None:
 def run_worker(queue: Queue) -> None:
     if queue is Queue.BULK:
         os.nice(BULK_NICENESS)
-        for work, interval in ROUTINES.items():
-            _repeat(partial(_pace, work), interval.total_seconds())
+        for work, schedule in ROUTINES.items():
+            _repeat(partial(_pace, work, schedule.only_if), schedule.every.total_seconds())
     _repeat(partial(_renew, queue), RENEW_SECONDS)
     _repeat(heap.give_back, heap.GIVE_BACK_SECONDS)
-    with ThreadPoolExecutor(settings.WORKER_THREADS[queue] + TRANSFER_THREADS, "relay") as threads:
+    with ThreadPoolExecutor(threads_for(queue), "relay") as threads:
         sweeper = threading.Thread(target=_sweep_until_stopped, args=[queue, threads], name="sweep")
         sweeper.start()
         try:
@@ -87,11 +86,21 @@ def _stop(**_: object) -> None:
 
 
 def _sweep_until_stopped(queue: Queue, threads: ThreadPoolExecutor) -> None:
+    busy_at = time.monotonic()
+
+    def sweep() -> None:
+        nonlocal busy_at
+        if relay.has_work(queue):
+            busy_at = time.monotonic()
+            _sweep(queue, threads)
+
     while not _stopping.is_set():
         _awake.clear()
-        _guarded(partial(_sweep, queue, threads))
-        if not _stopping.is_set():
-            _awake.wait(SWEEP_SECONDS)
+        _guarded(sweep)
+        is_resting = time.monotonic() - busy_at > REST_AFTER_SECONDS
+        (_resting.set if is_resting else _resting.clear)()
+        if not _stopping.is_set() and _awake.wait(RESTING_SECONDS if is_resting else SWEEP_SECONDS):
+            busy_at = time.monotonic()
     # If what is under way outlasts the time to drain, the kill is not its fault.
     for claim in list(_claims):
         _guarded(claim.forget_attempt)
@@ -99,53 +108,52 @@ def _sweep_until_stopped(queue: Queue, threads: ThreadPoolExecutor) -> None:
 
 def _sweep(queue: Queue, threads: ThreadPoolExecutor) -> None:
     """Give each free thread a delivery that is due."""
-    while not _stopping.is_set() and (claim := relay.claim_next(_claimable(queue))):
-        _claims.add(claim)
-        release_connection()
-        threads.submit(_deliver, claim)
+    if _stopping.is_set() or not claimable(queue, list(_claims)):
+        return
+    with _claiming_transaction() as taken, _choosing:
+        while _take_next(queue, taken):
+            pass
+    release_connection()
+    for claim in taken:
+        threads.submit(_work_from, queue, claim)
 
 
-def _deliver(claim: relay.Claim) -> None:
-    _guarded(partial(relay.deliver, claim))
-    _claims.discard(claim)
-    _awake.set()
+def _work_from(queue: Queue, claim: relay.Claim) -> None:
+    waiting = [claim]
+    while waiting:
+        _guarded(partial(_deliver, queue, claim := waiting.pop(), waiting))
+        _claims.discard(claim)
+        _awake.set()
 
 
-def _claimable(queue: Queue) -> list[Line]:
-    """The due lines that may have a thread, longest due first."""
-    held, threads = list(_claims), settings.WORKER_THREADS[queue]
-    names = [name for name, each in CONSUMERS.items() if each.is_transfer and each.queue == queue]
-    has_suspect = any(claim.is_suspect for claim in held)
-    if len(held) < max(1, threads // 2) and not has_suspect:
-        return _longest_due(queue, timezone.now())
-    due = relay.due_lines(queue)
-    if has_suspect:
-        # One at a time, so that those that only ran beside a deadly one are not parked with it.
-        due = due.exclude(Exists(relay.suspects().filter(line=OuterRef("pk"))))
-    transfers = [claim for claim in held if claim.line.consumer in names]
-    others = [claim for claim in held if claim not in transfers]
-    return [
-        *_fair_share(due.exclude(consumer__in=names), others, threads),
-        *_fair_share(due.filter(consumer__in=names), transfers, TRANSFER_THREADS),
-    ]
+def _deliver(queue: Queue, claim: relay.Claim, waiting: list[relay.Claim]) -> None:
+    """One transaction marks it done and claims the next. Only its first lock is waited for."""
+    failure = relay.attempt(claim)
+    with _claiming_transaction() as taken:
+        relay.finish(claim, failure)
+        with _choosing:
+            _claims.discard(claim)
+            _take_next(queue, taken)
+    waiting += taken
 
 
-def _fair_share(due: QuerySet[Line], held: list[relay.Claim], threads: int) -> list[Line]:
-    if len(held) >= threads:
-        return []
-    half = max(1, threads // 2)
-    if len(held) >= half:
-        # The other half is for destinations with no call under way: a receiver that hangs takes
-        # one of those threads at most, however many hooks it has.
-        due = due.exclude(destination__in={claim.line.destination for claim in held} - {""})
-    if sum(claim.line.failing_since is not None for claim in held) >= half:
-        due = due.filter(failing_since=None)
-    return list(due[:CANDIDATES])
+@contextmanager
+def _claiming_transaction() -> Iterator[list[relay.Claim]]:
+    taken: list[relay.Claim] = []
+    try:
+        with transaction.atomic():
+            yield taken
+    except BaseException:
+        _claims.difference_update(taken)
+        raise
 
 
-@prepared_models()
-def _longest_due(queue: str, now: datetime) -> QuerySet[Line]:
-    return relay.due_lines(queue, now)[:CANDIDATES]
+def _take_next(queue: Queue, taken: list[relay.Claim]) -> bool:
+    if _stopping.is_set() or not (claim := relay.claim_next(claimable(queue, list(_claims)))):
+        return False
+    _claims.add(claim)
+    taken.append(claim)
+    return True
 
 
 def _renew(queue: Queue) -> None:
@@ -154,8 +162,8 @@ def _renew(queue: Queue) -> None:
     relay.shorten_impossible_waits(queue)
 
 
-def _pace(work: Routine) -> None:
-    for _ in work():
+def _pace(work: Routine, only_if: Callable[[], object]) -> None:
+    for _ in work() if only_if() else ():
         time.sleep(BETWEEN_BATCHES_SECONDS)
 
 
@@ -165,7 +173,7 @@ def _repeat(work: Callable[[], None], seconds: float) -> None:
     def run() -> None:
         while True:
             _guarded(work)
-            time.sleep(seconds)
+            time.sleep(max(seconds, RESTING_SECONDS) if _resting.is_set() else seconds)
 
     threading.Thread(target=run, daemon=True).start()
 

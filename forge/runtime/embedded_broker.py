@@ -7,17 +7,20 @@ import json
 import os
 import selectors
 import sqlite3
+import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from queue import Empty
 from typing import Any, cast
 
+from celery import signals
 from django.conf import settings
 from kombu.transport import virtual
 
 from forge.runtime.transient_store import store
 
-LONGEST_SLEEP_SECONDS = 1  # In case a doorbell is deleted while a worker waits at it.
+LONGEST_SLEEP_SECONDS = 10  # In case a doorbell is deleted while a worker waits at it.
 
 
 class Channel(virtual.Channel):
@@ -42,8 +45,20 @@ class Transport(virtual.Transport):
     driver_type = driver_name = "embedded"
     connection_errors = (sqlite3.Error,)
 
+    @cached_property
+    def _stopping(self) -> int:
+        """Readable once the worker is told to stop, which Celery acts on only between waits."""
+        descriptor = os.eventfd(0)
+        weakref.finalize(self, os.close, descriptor)
+        signals.worker_shutting_down.connect(self._note_stop)
+        return descriptor
+
+    def _note_stop(self, **_: object) -> None:
+        os.eventfd_write(self._stopping, 1)
+
     def drain_events(self, connection: Any, timeout: float | None = None, **kwargs: Any) -> None:
         with ExitStack() as held, selectors.PollSelector() as bells:
+            bells.register(self._stopping, selectors.EVENT_READ)
             # Listening begins before the look, so that no ring can fall between the two.
             for queue in self._callbacks:
                 bells.register(held.enter_context(_doorbell(queue)), selectors.EVENT_READ)

@@ -10,6 +10,7 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from forge.accounts.models import User
+from forge.db.prepared import any_among
 from forge.http.authentication import user_of
 from forge.mail.sending import Mail, send_mails
 from forge.storage.ballast import make_headroom
@@ -23,13 +24,15 @@ OVER_AFTER = timedelta(hours=1)
 # For this long a full disk is given room for the workers to send that mail.
 MAILING_TAKES = timedelta(seconds=30)
 
+_is_lasting = any_among(lambda: Shortage.objects.filter(eased_at=None))
+
 
 def note_room(now: Disk) -> None:
     """Every node calls this. Whichever first sees a change tells of it."""
     lasting = Shortage.objects.filter(eased_at=None)
     if now.is_full and lasting.filter(began_at__gt=timezone.now() - MAILING_TAKES).exists():
         make_headroom()
-    if now.is_short == lasting.exists():
+    if now.is_short == _is_lasting():
         return
     if now.is_short:
         log.error("free disk is below the reserve", free=now.free, reserve=now.reserve)

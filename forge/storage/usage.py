@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 from django.db import connection
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from forge.db.connections import release_connection
+from forge.db.prepared import prepared
 from forge.runtime.memo import memo_bytes
 from forge.storage.ballast import ballast_bytes
 from forge.storage.models import ONLY_ROW, Survey
@@ -66,8 +67,9 @@ def ask_for_survey() -> None:
 
 def survey_if_due() -> Iterator[None]:
     """One node takes it. If that one dies, the figures are an hour older."""
+    if _started_since((now := timezone.now()) - SURVEY_EVERY):
+        return
     Survey.objects.get_or_create(pk=ONLY_ROW)
-    now = timezone.now()
     due = Survey.objects.filter(Q(started_at=None) | Q(started_at__lt=now - SURVEY_EVERY))
     if due.exists() and due.update(started_at=now):
         findings = {}
@@ -76,6 +78,11 @@ def survey_if_due() -> Iterator[None]:
             release_connection()
             yield
         Survey.objects.update(findings=findings, finished_at=timezone.now())
+
+
+@prepared
+def _started_since(moment: datetime) -> QuerySet[Survey, int]:
+    return Survey.objects.filter(started_at__gte=moment).values_list("pk", flat=True)
 
 
 @share

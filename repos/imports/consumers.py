@@ -10,6 +10,7 @@ from forge.accounts.deletion import REMOVALS
 from forge.accounts.models import User
 from forge.accounts.names import answers_to
 from forge.db.connections import release_connection
+from forge.db.prepared import any_among
 from forge.outbox import lines
 from forge.outbox.models import Delivery, Queue
 from forge.outbox.registry import consumer, routine
@@ -58,7 +59,10 @@ def queue_turn(repository_id: int) -> None:
         lines.set_destination(delivery.line_id, urlsplit(url).netloc)
 
 
-@routine(every=timedelta(seconds=1))
+@routine(
+    every=timedelta(seconds=1),
+    only_if=any_among(lambda: Import.objects.filter(not_before__isnull=False)),
+)
 def wake_waiting_imports() -> Iterator[None]:
     now = timezone.now()
     # A wait that is longer than any shows that the clock has stepped back.

@@ -3,13 +3,16 @@
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from datetime import datetime
 
 import structlog
 from django.db import models
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from forge.accounts.callers import Caller
 from forge.db.connections import release_connection
+from forge.db.prepared import any_among, prepared
 from forge.disk import sync_directory
 from forge.errors import Refusal
 from forge.outbox import retention
@@ -43,6 +46,18 @@ def remove_lines_of_merges(repository: Repository) -> Iterator[None]:
     for merge_id in list(merges.values_list("pk", flat=True)):
         for key in retention.lines_for(aggregate_of_merge(merge_id)).values_list("pk", flat=True):
             yield from retention.remove_line(key)
+
+
+def is_any_due() -> bool:
+    return bool(_any_purging() or _deleted_before(timezone.now() - RESTORABLE_FOR))
+
+
+_any_purging = any_among(lambda: Repository.objects.filter(is_purging=True))
+
+
+@prepared
+def _deleted_before(moment: datetime) -> QuerySet[Repository, int]:
+    return Repository.objects.filter(deleted_at__lte=moment).values_list("pk", flat=True)[:1]
 
 
 def purge_due() -> Iterator[None]:

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from forge.db.prepared import prepared
+from forge.db.prepared import any_among, prepared
 from forge.outbox import lines
 from forge.outbox.models import Delivery, Queue
 from forge.outbox.registry import consumer, routine
@@ -62,7 +62,7 @@ def queue_sync(mirror: Mirror) -> None:
     lines.set_destination(delivery.line_id, urlsplit(mirror.url).netloc)
 
 
-@routine(every=timedelta(seconds=5))
+@routine(every=timedelta(seconds=5), only_if=any_among(Mirror.objects.all))
 def queue_due_mirrors() -> Iterator[None]:
     """An import that catches up publishes its moves only at its end, so this looks for those."""
     is_due = Q(next_at__lte=timezone.now()) | (BEHIND & ~OWED)

@@ -1,6 +1,7 @@
 from collections.abc import Callable
 from datetime import timedelta
 
+from forge.mail.sending import has_mail
 from forge.outbox.events import event_of
 from forge.outbox.models import Delivery, Event, Queue
 from forge.outbox.registry import consumer, routine
@@ -9,7 +10,7 @@ from repos.issues.models import Issue
 from repos.issues.transfers import on_transfer
 from repos.issues.visits import on_visit
 from repos.notifications import inbox, mailing, notices
-from repos.notifications.news import News
+from repos.notifications.news import News, is_for_anyone
 from repos.notifications.remarks import REMARK_KINDS
 from repos.notifications.transfers import follow_transfer
 from repos.notifications.watching import watch_new
@@ -31,7 +32,12 @@ def start_watching(delivery: Delivery) -> None:
         watch_new(repository, event.actor_id, delivery.stored_event.created_at)
 
 
-@consumer("inbox", queue=Queue.CORE, on=KINDS)
+@consumer(
+    "inbox",
+    queue=Queue.CORE,
+    on=KINDS,
+    only_if=lambda event: event.action == "received" or is_for_anyone(event),
+)
 def fill_inboxes(delivery: Delivery) -> None:
     if (event := event_of(delivery, IssueEvent)).action == "received":
         # The delivery before this one may have been under way as the issue moved.
@@ -40,7 +46,12 @@ def fill_inboxes(delivery: Delivery) -> None:
     _tell(delivery, inbox.post_news)
 
 
-@consumer("notification-mail", queue=Queue.OUTBOUND, on=KINDS)
+@consumer(
+    "notification-mail",
+    queue=Queue.OUTBOUND,
+    on=KINDS,
+    only_if=lambda event: has_mail() and is_for_anyone(event),
+)
 def queue_mail(delivery: Delivery) -> None:
     _tell(delivery, mailing.mail_news)
 

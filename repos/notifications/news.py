@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from forge.accounts.models import User
+from forge.db.prepared import prepared
 from forge.db.row_locks import hold_key
 from forge.outbox.models import Event
 from repos.issues.events import CommentChanged, IssueChanged, IssueEvent
@@ -41,7 +42,7 @@ class News:
     @classmethod
     def of(cls, event: IssueEvent, stored: Event) -> Self | None:
         """None if the event is for nobody, as a new label is, or if its issue has been deleted."""
-        if not _actors_reason(event) and not _addressed(event):
+        if not is_for_anyone(event):
             return None
         issues = Issue.objects.select_related("repository__owner").defer("body")
         issue = issues.filter(pk=event.issue_id).first()
@@ -73,6 +74,8 @@ class News:
             subscriptions = self.issue.subscriptions.filter(user__in=batch, since__lte=self.moment)
             reasons = {**dict(subscriptions.values_list("user", "reason")), **addressed}
             yield {pk: Reason(reasons.get(pk, Reason.SUBSCRIBED)) for pk in batch}
+            if len(batch) < PEOPLE_FOR_EACH_TRANSACTION:
+                return
             last = batch[-1]
 
     def _readers(self) -> QuerySet[User]:
@@ -95,6 +98,8 @@ class News:
 
     def _subscribe_participants(self) -> None:
         reasons, actor_id = _addressed(self.event), self.event.actor_id
+        if not reasons and _if_following(self.issue.pk, actor_id):
+            return
         if own := _actors_reason(self.event):
             reasons[actor_id] = own
         readers = self._readers().filter(pk__in=list(reasons)).order_by("pk")
@@ -112,6 +117,16 @@ class News:
             if own == Reason.COMMENT:
                 muted = earlier.filter(user=actor_id, is_muted=True)
                 muted.update(is_muted=False, reason=own, since=self.moment)
+
+
+@prepared
+def _if_following(issue_id: int, user_id: int) -> QuerySet[Subscription, int]:
+    following = Subscription.objects.filter(issue=issue_id, user=user_id, is_muted=False)
+    return following.values_list("pk", flat=True)
+
+
+def is_for_anyone(event: IssueEvent) -> bool:
+    return bool(_actors_reason(event) or _addressed(event))
 
 
 def _actors_reason(event: IssueEvent) -> Reason | None:

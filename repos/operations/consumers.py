@@ -4,15 +4,26 @@ from forge.outbox.events import event_of
 from forge.outbox.models import Delivery, Queue
 from forge.outbox.registry import consumer, routine
 from forge.storage.room import has_room
-from repos.operations.housekeeping import housekeep_if_due
+from repos.operations.housekeeping import has_grown, housekeep_if_due
 from repos.operations.secrets.residue import empty_caches_after_purges
 from repos.refs.events import RefsMoved
-from repos.repositories.models import Repository
+from repos.refs.models import Via
+from repos.repositories.models import Repository, by_key
 
 routine(every=timedelta(minutes=1))(empty_caches_after_purges)
 
 
-@consumer("housekeeping", queue=Queue.BULK, on=[RefsMoved.kind])
+def _may_be_due(event: RefsMoved) -> bool:
+    """For the commonest moves it lists the packs, among which theirs are by now."""
+    if event.via not in (Via.PUSH, Via.MERGE):
+        return True
+    try:
+        return (repository := by_key(event.repository_id)) is not None and has_grown(repository)
+    except OSError:  # That is no reason to refuse the move. The delivery will report it.
+        return True
+
+
+@consumer("housekeeping", queue=Queue.BULK, on=[RefsMoved.kind], only_if=_may_be_due)
 def housekeep_after_push(delivery: Delivery) -> None:
     moved = event_of(delivery, RefsMoved).repository_id
     repository = Repository.objects.filter(pk=moved, deleted_at=None).first()

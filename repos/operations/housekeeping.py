@@ -23,7 +23,7 @@ PRUNE_EVERY = timedelta(days=30)
 
 def housekeep_if_due(repository: Repository) -> None:
     release_connection()
-    if _has_grown(repository):
+    if has_grown(repository):
         last_pruned = repository.pruned_at or repository.created_at
         # Waiting for a backup would hold a thread for hours. The next push asks again.
         with layout.unless_backing_up(repository.git) as is_free:
@@ -61,11 +61,11 @@ def housekeep(repository: Repository, *, prune: bool = False) -> None:
 
 def index_if_large(repository: Repository) -> None:
     """Write the bitmap and the commit-graph, which a backup leaves out, where they are of use."""
-    if _has_grown(repository):
+    if has_grown(repository):
         housekeep(repository)
 
 
-def _has_grown(repository: Repository) -> bool:
+def has_grown(repository: Repository) -> bool:
     sizes = packs.sizes_since_repack(repository.git)
     return len(sizes) >= _packs_before_repack(repository) or sum(sizes) >= REPACK_AT_BYTES
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.db import transaction
 from django.db.models import Exists, Q, QuerySet
 
-from forge.db.prepared import prepared
+from forge.db.prepared import any_among, prepared
 from forge.errors import Forbidden
 from forge.outbox.events import DomainEvent, event_of
 from forge.outbox.models import Delivery, Queue
@@ -35,8 +35,10 @@ from repos.repositories.events import (
 )
 from repos.repositories.models import Repository, by_key
 
+_is_any_waiting = any_among(AutoMerge.objects.all)
 
-@consumer("merging", queue=Queue.CORE, on=[MergeRequested.kind])
+
+@consumer("merging", queue=Queue.CORE, on=[MergeRequested.kind], is_awaited=True)
 def merge(delivery: Delivery) -> None:
     saga.run(event_of(delivery, MergeEvent).merge_id, saga.URGENT_STEPS)
 
@@ -67,12 +69,22 @@ def follow_push(delivery: Delivery) -> None:
         follow(repository, event)
 
 
-@consumer(
-    "pull-changes",
-    queue=Queue.CORE,
-    on=[IssueChanged.kind],
-    only_if=lambda event: "pull" in event.issue,
-)
+def _needs_following(event: IssueChanged) -> bool:
+    """A merge that starts to wait later has an event of its own."""
+    if "pull" not in event.issue:
+        return False
+    is_retargeted = "base" in event.details.get("before", {})
+    if event.action == "reopened" or is_retargeted or event.details.get("merged"):
+        return True
+    return bool(_if_waiting(event.issue_id))
+
+
+@prepared
+def _if_waiting(pull_id: int) -> QuerySet[AutoMerge, int]:
+    return AutoMerge.objects.filter(pull=pull_id).values_list("pk", flat=True)
+
+
+@consumer("pull-changes", queue=Queue.CORE, on=[IssueChanged.kind], only_if=_needs_following)
 def follow_change(delivery: Delivery) -> None:
     event = event_of(delivery, IssueChanged)
     for pull in pulls().filter(pk=event.issue_id, issue__repository__deleted_at=None):
@@ -109,7 +121,9 @@ def follow_transfer(delivery: Delivery) -> None:
     "waiting-merges",
     queue=Queue.CORE,
     on=[*CHECK_KINDS, *CHANGING_PULLS, *CHANGING_RULES],
-    only_if=lambda event: AutoMerge.objects.filter(concerned_by(event)).exists(),
+    only_if=lambda event: (
+        _is_any_waiting() and AutoMerge.objects.filter(concerned_by(event)).exists()
+    ),
 )
 def let_merges_go(delivery: Delivery) -> None:
     reconsider(AutoMerge.objects.filter(concerned_by(event_of(delivery, DomainEvent))))
@@ -132,13 +146,15 @@ def _left_behind(event: RefsMoved) -> QuerySet[AutoMerge]:
     "waiting-updates",
     queue=Queue.CORE,
     on=[RefsMoved.kind],
-    only_if=lambda event: _may_concern_pulls(event) and _left_behind(event).exists(),
+    only_if=lambda event: (
+        _is_any_waiting() and _may_concern_pulls(event) and _left_behind(event).exists()
+    ),
 )
 def update_waiting_merges(delivery: Delivery) -> None:
     reconsider(_left_behind(event_of(delivery, RefsMoved)))
 
 
-@routine(every=timedelta(minutes=1))
+@routine(every=timedelta(minutes=1), only_if=_is_any_waiting)
 def look_at_waiting_merges() -> Iterator[None]:
     """For what no consumer sees: a changed team, a suspension, a revoked token, a moved base."""
     for key in AutoMerge.objects.values_list("pk", flat=True):

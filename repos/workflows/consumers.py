@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from forge.db.prepared import any_among
 from forge.outbox.events import event_of
 from forge.outbox.models import Delivery, Queue
 from forge.outbox.registry import consumer, routine
@@ -13,7 +14,7 @@ from repos.workflows.models import Job, Run, Status
 from repos.workflows.starting.dispatching import keep_schedules
 
 routine(every=overdue.EVERY)(overdue.Watch().end_lost_jobs)
-routine(every=timedelta(seconds=30))(overdue.end_overdue)
+routine(every=timedelta(seconds=30), only_if=any_among(Run.objects.all))(overdue.end_overdue)
 routine(every=timedelta(seconds=30))(keep_schedules)
 routine(every=timedelta(minutes=1))(retention.trim_caches)
 routine(every=timedelta(hours=1))(retention.remove_expired)

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from forge.config.environment import size
-from forge.outbox.worker import TRANSFER_THREADS
+from forge.outbox.shares import threads_for
 from tests.support.server import ROOT, forge
 
 DEPLOY = ROOT / "deploy/systemd"
@@ -77,8 +77,8 @@ def test_the_limits_of_the_units_cover_what_the_example_settings_allow(tmp_path)
     needs = {
         "git": (git_threads, packing),
         "web": (processes * web_threads, processes * lanes["fork"]["slots"]),
-        "worker-core": (workers["core"], workers["core"]),
-        "worker-bulk": (workers["bulk"] + TRANSFER_THREADS, workers["bulk"] + 1),
+        "worker-core": (threads_for("core"), threads_for("core")),
+        "worker-bulk": (threads_for("bulk"), workers["bulk"] + 1),
         "worker-outbound": (workers["outbound"], 0),
     }
 

@@ -72,16 +72,16 @@ def test_an_issues_line_follows_a_transfer_and_goes_with_a_purge(server, owner, 
     me, before, after = owner.user, new_receiver(), new_receiver()
     old, new = (create_organization(unique("org"), owner=me) for _ in range(2))
     repository = create_repository(Caller(me), old, "shared", is_private=True)
+    add_hook(owner, f"orgs/{old}", before.url, events=["issues", "repository"])
     issue = open_issue(Caller(me), repository, title="Crash")
     key = held(f"issue:{issue.pk}")
-    add_hook(owner, f"orgs/{old}", before.url, events=["issues", "repository"])
     add_hook(owner, f"orgs/{new}", after.url, events=["issues"])
 
     close_issue(Caller(me), issue)
     transfer_repository(Caller(me), repository, new.login)
     before.wait_for("repository")
     lines.resume(key)
-    [closed] = before.wait_for("issues")
+    _, closed = before.wait_for("issues", 2)
     assert closed["issue"]["html_url"].endswith(f"/{old}/shared/issues/1")
     owner.api.patch(f"/repos/{new}/shared/issues/1", json={"state": "open"})
     assert [payload["action"] for payload in after.wait_for("issues")] == ["reopened"]

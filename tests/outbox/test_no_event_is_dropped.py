@@ -223,7 +223,7 @@ def test_one_receiver_with_many_hooks_gets_half_the_lane_and_all_get_no_more_tha
             add_hook(owner, f"repos/{repository}", receiver.url)
         wait_until(lambda r=receiver: len(r.calls) >= 1 + (r is receivers[0]), "its calls")
     work.push_commit()
-    bulk = Line.objects.get(pk=f"housekeeping repository:{repository.pk}")
+    bulk = Line.objects.get(pk=f"indexing repository:{repository.pk}")
     wait_until(lambda: not bulk.pending.exists(), "another queue to go on")
 
     assert [len(receiver.calls) for receiver in receivers] == [2, 1, 1]

@@ -234,8 +234,8 @@ def test_after_30_days_a_repository_is_purged_even_if_that_is_cut_off(
     for key in keys:
         lines.pause(key)
     work.push_commit()
-    housekeeping = Line.objects.get(pk=f"housekeeping repository:{repository.pk}")
-    wait_until(lambda: not housekeeping.pending.exists(), "housekeeping")
+    indexing = Line.objects.get(pk=f"indexing repository:{repository.pk}")
+    wait_until(lambda: not indexing.pending.exists(), "indexing")
     for each, days in ((repository, 30), (recent, 29)):
         delete_repository(owner.caller, each)
         then = timezone.now() - timedelta(days=days)
@@ -250,7 +250,7 @@ def test_after_30_days_a_repository_is_purged_even_if_that_is_cut_off(
 
     wait_until(lambda: not Repository.objects.filter(pk=repository.pk).exists(), "the purge")
     assert not repository.git.path.exists()
-    assert not Line.objects.filter(pk__in=[*keys, housekeeping.pk]).exists()
+    assert not Line.objects.filter(pk__in=[*keys, indexing.pk]).exists()
     assert not Hook.objects.filter(pk=hook.pk).exists()
     assert f"/{recent.pk}/restore" in owner.pages.get(DELETED).text
     owner.clone(fork).git("fsck")

@@ -4,7 +4,7 @@ from datetime import timedelta
 from django.db import transaction
 from django.db.models import QuerySet
 
-from forge.db.prepared import prepared
+from forge.db.prepared import any_among, prepared
 from forge.outbox.events import DomainEvent, event_of, publish
 from forge.outbox.models import Delivery, Queue
 from forge.outbox.registry import consumer, routine
@@ -69,11 +69,14 @@ def _entries_concerned(event: DomainEvent) -> QuerySet[QueueEntry]:
     return live_entries().filter(concerned_by(event))
 
 
+_is_any_queued = any_among(QueueEntry.objects.all)
+
+
 @consumer(
     "queue-entries",
     queue=Queue.CORE,
     on=[IssueChanged.kind, *CHANGING_PULLS, *CHANGING_RULES],
-    only_if=lambda event: _entries_concerned(event).exists(),
+    only_if=lambda event: _is_any_queued() and _entries_concerned(event).exists(),
 )
 def recheck_entries(delivery: Delivery) -> None:
     event = event_of(delivery, DomainEvent)
@@ -108,7 +111,7 @@ def tell_of_removal(delivery: Delivery) -> None:
         list(give_notice(notice))
 
 
-@routine(every=timedelta(seconds=15))
+@routine(every=timedelta(seconds=15), only_if=_is_any_queued)
 def look_for_overdue_checks() -> Iterator[None]:
     """This also restarts a queue that stood still, as in a repository that was archived."""
     for key, branch in set(live_entries().values_list("repository", "base_branch")):
@@ -119,7 +122,7 @@ def look_for_overdue_checks() -> Iterator[None]:
             yield from _wake(queued)
 
 
-@routine(every=timedelta(minutes=1))
+@routine(every=timedelta(minutes=1), only_if=_is_any_queued)
 def look_at_entries() -> Iterator[None]:
     """For what no consumer sees: a changed team, a suspension, a revoked token."""
     for key in live_entries().values_list("pk", flat=True):

@@ -40,7 +40,7 @@ TOTP_SECRET = "JBSWY3DPEHPK3PXP"
 def run_core_worker():
     """Merge, follow pushes and fill inboxes. Mail, webhooks and imports only ever get queued."""
     while claim := relay.claim_next(relay.due_lines(Queue.CORE)):
-        relay.deliver(claim)
+        relay.finish(claim, relay.attempt(claim))
 
 
 class Site:
