@@ -21,6 +21,7 @@ BENCHMARKS = {
     "growth": (True, []),
     "clone_storm": (True, ["gitea", "k6"]),
     "overload": (True, []),
+    "writers": (False, []),
     "webhooks": (False, ["gitea"]),
     "histories": (True, []),
     "lfs": (False, ["git-lfs"]),
