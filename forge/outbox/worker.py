@@ -16,10 +16,11 @@ from django.db import close_old_connections, transaction
 
 from forge.celery import app
 from forge.db.connections import release_connection
+from forge.db.sqlite.turns import own_queue
 from forge.outbox import relay
 from forge.outbox.models import Queue
 from forge.outbox.nudges import RELAY_TASK
-from forge.outbox.registry import ROUTINES, Routine
+from forge.outbox.registry import CONSUMERS, ROUTINES, Routine
 from forge.outbox.shares import claimable, threads_for
 from forge.runtime import heap
 
@@ -121,7 +122,10 @@ def _sweep(queue: Queue, threads: ThreadPoolExecutor) -> None:
 def _work_from(queue: Queue, claim: relay.Claim) -> None:
     waiting = [claim]
     while waiting:
-        _guarded(partial(_deliver, queue, claim := waiting.pop(), waiting))
+        claim = waiting.pop()
+        consumer = CONSUMERS.get(claim.line.consumer)
+        with own_queue(consumer.name if consumer and consumer.is_awaited else ""):
+            _guarded(partial(_deliver, queue, claim, waiting))
         _claims.discard(claim)
         _awake.set()
 

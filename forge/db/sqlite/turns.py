@@ -11,7 +11,9 @@ import os
 import struct
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 
 # Nobody waits for longer, nor for a process that came this much earlier: it may be frozen.
 PATIENCE_SECONDS = 10
@@ -19,6 +21,17 @@ FLOCK = struct.Struct("hhqqi4x")
 
 _joining = threading.Lock()
 _last_to_end: dict[str, threading.Event] = {}
+_queue = ContextVar("queue", default="")
+
+
+@contextmanager
+def own_queue(name: str) -> Iterator[None]:
+    """Threads that give one name queue apart from the others, as another process would."""
+    token = _queue.set(name)
+    try:
+        yield
+    finally:
+        _queue.reset(token)
 
 
 class Turn:
@@ -30,8 +43,9 @@ class Turn:
     def wait(self) -> None:
         """Call `end` afterwards, even if this raises."""
         deadline = time.monotonic() + PATIENCE_SECONDS
+        queue = self._path + _queue.get()
         with _joining:
-            ahead, _last_to_end[self._path] = _last_to_end.get(self._path), self._ended
+            ahead, _last_to_end[queue] = _last_to_end.get(queue), self._ended
         if ahead is None or ahead.wait(PATIENCE_SECONDS):
             with suppress(OSError):  # Without the file, as on a full disk, SQLite's lock has to do.
                 self._file = io.FileIO(self._path, "a")
