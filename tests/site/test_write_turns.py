@@ -1,5 +1,6 @@
 """Writers of one SQLite file take turns."""
 
+import fcntl
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -50,13 +51,17 @@ def run(database, sql):
         return cursor.execute(sql).fetchall()
 
 
-def locks(path, *, waiting):
-    ours = [
-        line
-        for line in Path("/proc/locks").read_text().splitlines()
-        if "OFDLCK" in line and f":{path.stat().st_ino} " in line
-    ]
-    return sum(("->" in line) == waiting for line in ours)
+def waiters(path):
+    """While other locks come and go, a reading of this file may repeat a line or miss one."""
+    lines = Path("/proc/locks").read_text().splitlines()
+    ours = (line for line in lines if "-> OFDLCK" in line and f":{path.stat().st_ino} " in line)
+    return len({line.split()[-1] for line in ours})
+
+
+def is_taken(path):
+    with path.open("a") as file:
+        asked = turns.FLOCK.pack(fcntl.F_WRLCK, 0, 0, 0, 0)
+        return turns.FLOCK.unpack(fcntl.fcntl(file, fcntl.F_OFD_GETLK, asked))[0] != fcntl.F_UNLCK
 
 
 def test_threads_write_in_the_order_in_which_they_came(path, connect):
@@ -85,7 +90,7 @@ def test_processes_go_in_order_and_one_that_is_killed_frees_its_turn(path):
             command = [sys.executable, "-c", WRITER, path, name]
             writers[name] = held.enter_context(subprocess.Popen(command, stdin=subprocess.PIPE))
             held.callback(writers[name].kill)
-            wait_until(lambda ahead=ahead: log.exists() and locks(path, waiting=True) == ahead)
+            wait_until(lambda ahead=ahead: log.exists() and waiters(path) == ahead)
         writers["b"].kill()  # It dies while it waits.
         writers["b"].wait()
         for holder, expected in {"a": "a", "c": "ac", "d": "acd"}.items():
@@ -117,9 +122,9 @@ def test_a_turn_ends_with_its_transaction_or_its_failed_write(path, connect, end
         run(database, "INSERT INTO numbers VALUES (1)")
         with pytest.raises(IntegrityError):
             run(database, "INSERT INTO numbers VALUES (1)")
-        assert locks(path, waiting=False) == 0
+        assert not is_taken(path)
         run(database, "BEGIN IMMEDIATE")
         run(database, "INSERT INTO numbers VALUES (2)")
-        assert locks(path, waiting=False) == 1
+        assert is_taken(path)
         getattr(database, end)()
-        assert locks(path, waiting=False) == 0
+        assert not is_taken(path)
