@@ -37,7 +37,9 @@ def sizes_since_repack(git: Git) -> list[int]:
 def repack(git: Git) -> None:
     """Roll small packs into larger ones and write a bitmap. This drops nothing."""
     if count(git):
-        git.run(*REPACK, "--geometric=2", deadline=DEADLINE_SECONDS)
+        # Otherwise git leaves out what a pack that is just arriving repeats. Git 2.39 then writes
+        # a bitmap without those objects, and every clone fails.
+        git.run(*REPACK, "--geometric=2", "--pack-kept-objects", deadline=DEADLINE_SECONDS)
 
 
 def write_commit_graph(git: Git) -> None:
@@ -52,7 +54,7 @@ def remove_unfinished(git: Git) -> None:
     for pattern in ("tmp_*", ".tmp-*", "*.lock"):
         for leftover in _packs(git).glob(pattern):
             leftover.unlink()
-    # A push keeps its pack from being repacked for a moment. Only one that died does so for long.
+    # A push marks its pack as kept for a moment. Only one that died does so for long.
     for keep in _packs(git).glob("*.keep"):
         with suppress(FileNotFoundError):
             if time.time() - keep.stat().st_ctime > STALE_KEEP_SECONDS:
@@ -75,6 +77,9 @@ def prune(git: Git, roots: Collection[str], *, older_than: datetime) -> None:
     for file in _packs(git).glob("pack-*"):
         if file.suffix == ".keep" or not file.with_suffix(".idx").exists():
             file.unlink()
+    # A bitmap is built on the last one, and would inherit a fault of that.
+    for file in _packs(git).glob("*.bitmap"):
+        file.unlink()
     # Git takes a commit that the graph lists for present, so the graph must go before any does.
     shutil.rmtree(git.path / "objects" / "info" / "commit-graphs", ignore_errors=True)
 

@@ -81,7 +81,7 @@ class Quarantine:
         destination, size = self._objects / "pack", 0
         indexes = list(self._packs.glob("*.idx"))
         for index in indexes:
-            # Git sees a pack once its index is there, and repacks none that has a .keep.
+            # Git sees a pack once its index is there.
             for suffix in (".keep", ".pack", ".rev", ".idx"):
                 file = index.with_suffix(suffix)
                 size += file.stat().st_size
