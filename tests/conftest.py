@@ -260,3 +260,11 @@ def browser_page():
         yield page
         browser.close()
     assert complaints == []
+
+
+@pytest.fixture
+def source(owner):
+    """A clone for another host to serve, to an import or a mirror."""
+    clone = owner.init("unused", branch="stable")
+    clone.commit({"README.md": "# Far away\n"})
+    return clone

@@ -36,10 +36,8 @@ ESSENTIAL = (*FIRST, HOUSEKEEPING.name, github.LAST_STEP.name, ARCHIVING)
 
 def can_skip(job: Import) -> bool:
     # It may be only the source's GraphQL that is down.
-    is_unanswered = job.step == "source" and job.learnt.get("lacked_graphql") == [
-        job.round,
-        job.step,
-    ]
+    lacked_at = job.learnt.get("lacked_graphql")
+    is_unanswered = job.step == "source" and lacked_at == [job.round, job.step]
     return job.state == State.FAILED and (is_unanswered or job.step not in ESSENTIAL)
 
 

@@ -35,13 +35,6 @@ SECRET = "a-secret-that-nobody-may-see"
 
 
 @pytest.fixture
-def source(owner):
-    clone = owner.init("unused", branch="stable")
-    clone.commit({"README.md": "# Far away\n"})
-    return clone
-
-
-@pytest.fixture
 def new_host(source):
     hosts = []
 

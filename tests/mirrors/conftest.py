@@ -11,13 +11,6 @@ def no_mirror_outlives_its_host():
 
 
 @pytest.fixture
-def source(owner):
-    clone = owner.init("unused", branch="stable")
-    clone.commit({"README.md": "# Far away\n"})
-    return clone
-
-
-@pytest.fixture
 def host(source):
     yield (host := GitHost(source.path))
     host.stop()

@@ -102,11 +102,15 @@ def _with_commits(
     }
     if entry.is_folder:
         folder = read_folder(location, commit, entry.id, request.GET.get("page"))
-        context["rows"] = folder.rows(last := folder.last_commits())
+        last = folder.last_commits()
+        context["rows"] = folder.rows(last)
     if not location.path:
-        latest, context["commit_count"] = [commit], history.counted(repository, selection)
+        context["commit_count"] = history.counted(repository, selection)
+        latest = [commit]
+    elif ITSELF in last:
+        latest = [last[ITSELF]]
     else:
-        latest = [last[ITSELF]] if ITSELF in last else history.listed(repository, selection, 0, 1)
+        latest = history.listed(repository, selection, 0, 1)
     [context["latest"]] = history.attributed(latest or [commit], repository)
     return context
 
