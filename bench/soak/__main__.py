@@ -66,7 +66,7 @@ class Soak:
         killed, start = Counter[str](), time.monotonic()
         backup: Future[float] | None = None
         with loading(self.user) as has_broken_down, ThreadPoolExecutor() as aside:
-            turns = kill_in_turn(self.site, self.seed, self._is_spared)
+            turns = kill_in_turn(self.site, self.ledger, self.seed, self._is_spared)
             for count, (kind, seconds) in enumerate(turns, 1):
                 killed[kind] += 1
                 print(

@@ -6,10 +6,15 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from bench.soak.ledger import Ledger
 from bench.soak.site import Site
 from tests.support.cluster import WORKERS
+from tests.support.programs import wait_until
 
-UP_SECONDS = (0.5, 1.5)
+UP_SECONDS = (0.2, 1.0)
+# From one kill to the next, so that a slow machine takes longer and shows no less.
+LEAST_WRITES = 12
+STANDSTILL_SECONDS = 180
 DOWN_SECONDS = (0.0, 1.0)
 
 # Its kind, what kills it with SIGKILL, and what starts it again.
@@ -17,7 +22,7 @@ Victim = tuple[str, Callable[[], None], Callable[[], None]]
 
 
 def kill_in_turn(
-    site: Site, seed: int, is_spared: Callable[[str], bool]
+    site: Site, ledger: Ledger, seed: int, is_spared: Callable[[str], bool]
 ) -> Iterator[tuple[str, float]]:
     """Each victim is started again, and all the rest has to recover unaided, before the next.
 
@@ -29,12 +34,13 @@ def kill_in_turn(
         if is_spared(kind):
             continue
         time.sleep(up)
-        killed_at = time.monotonic()
+        killed_at, enough = time.monotonic(), len(ledger.writes) + LEAST_WRITES
         kill()
         time.sleep(down)
         start()
         site.wait_until_ready()
         yield kind, time.monotonic() - killed_at
+        wait_until(lambda n=enough: len(ledger.writes) >= n, "more writes", STANDSTILL_SECONDS)
 
 
 def _victims(site: Site, chance: random.Random) -> Iterator[Victim]:

@@ -50,6 +50,8 @@ class Site:
             name, own = f"{node.name}.ssh", {"FORGE_SSH_BIND": f"127.0.0.1:{free_port()}"}
             environment, log = node.services["git"].environment | own, cluster.home / f"{name}.log"
             cluster.parts[name] = node.services["ssh"] = Service(name, ["ssh"], environment, log)
+            for service in node.services.values():
+                service.will_recur = True  # Or most of the run would go on imports.
         self._cleanup.callback(cluster.stop)
         self._cleanup.callback(lambda: (self.directory / "forge.log").write_text(cluster.output))
         return cluster

@@ -36,14 +36,16 @@ class Service:
     def __init__(self, name, arguments, environment, log):
         self.arguments, self.log = arguments, log
         self.environment = environment | {"PGAPPNAME": name}
-        self.process, self.settings = None, {}
+        self.process, self.settings, self.will_recur = None, {}, False
         log.touch()
 
     def start(self, **settings):
         self.settings = settings
         environment = self.environment | {name: str(value) for name, value in settings.items()}
         command = [str(ROOT / "manage.py"), *self.arguments]
-        self.process = Forked(command, environment, ROOT, self.log, self.log)
+        self.process = Forked(
+            command, environment, ROOT, self.log, self.log, will_recur=self.will_recur
+        )
 
     @property
     def is_running(self):

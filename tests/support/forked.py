@@ -1,8 +1,8 @@
 """Starts the `forge` command by a fork from a process that has done its imports already.
 
 Those are most of a start's cost, and the tests start it hundreds of times. Forge's code reads the
-settings as it loads, so it is preloaded only for the shared site's. With any others, only the
-libraries are.
+settings as it loads, so it is preloaded only for the shared site's, and for those that will
+recur. With any others, only the libraries are.
 """
 
 import atexit
@@ -139,9 +139,9 @@ def _settings_in(environment):
     return {name: value for name, value in environment.items() if name.startswith("FORGE_")}
 
 
-def _parent_for(arguments, environment):
+def _parent_for(arguments, environment, will_recur):
     settings = _settings_in(environment)
-    if settings and settings == _settings_in(os.environ):
+    if will_recur or (settings and settings == _settings_in(os.environ)):
         if arguments[0] == MANAGE:
             return _parent(_load_everything, frozenset(settings.items()))
         # A fault must be planted before the views import what it replaces.
@@ -153,10 +153,10 @@ def _parent_for(arguments, environment):
 class Forked:
     """Stands in for Popen([python, *arguments]). Its output goes to files."""
 
-    def __init__(self, arguments, environment, directory, stdout, stderr):
+    def __init__(self, arguments, environment, directory, stdout, stderr, *, will_recur=False):
         stdout.touch()
         stderr.touch()
-        self._parent, self._status = _parent_for(arguments, environment), None
+        self._parent, self._status = _parent_for(arguments, environment, will_recur), None
         self._polling = threading.Lock()
         self.pid = self._parent.ask("start", (arguments, environment, directory, stdout, stderr))
 
