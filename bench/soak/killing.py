@@ -13,7 +13,7 @@ from tests.support.programs import wait_until
 
 UP_SECONDS = (0.2, 1.0)
 # From one kill to the next, so that a slow machine takes longer and shows no less.
-LEAST_WRITES = 12
+LEAST_WRITES = 8
 STANDSTILL_SECONDS = 180
 DOWN_SECONDS = (0.0, 1.0)
 

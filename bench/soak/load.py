@@ -16,12 +16,13 @@ TALK = [User.open_issue, User.comment, User.comment, User.set_status, User.attac
 # Each user's steps, places, and mean pause in seconds. It leaves two cores time for the restarts.
 HABITS: list[tuple[list[Step], Sequence[str], float]] = [
     ([User.race], PLAIN, 1.5),
-    ([User.push_to_main, User.commit_by_graphql, User.clone], PLAIN, 0.7),
-    *[([User.merge], PLAIN, 2)] * 2,
+    ([User.push_to_main, User.commit_by_graphql], PLAIN, 1),
+    ([User.clone], PLAIN, 5),
+    *[([User.merge], PLAIN, 3)] * 2,
     *[(TALK, PLAIN, 0.7)] * 2,
-    ([User.enqueue], [QUEUED], 1.5),
-    ([User.push_to_be_built], [QUEUED], 2),
-    ([User.close_abandoned_pulls], REPOSITORIES, 5),
+    ([User.enqueue], [QUEUED], 0.5),
+    ([User.push_to_be_built], [QUEUED], 8),
+    ([User.close_abandoned_pulls], REPOSITORIES, 10),
 ]
 
 
