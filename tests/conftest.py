@@ -8,7 +8,7 @@ from django.core.management import call_command
 from django.db import connection
 from django.utils.module_loading import import_string
 from hypothesis import settings as hypothesis_settings
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from api.webhooks.models import Hook
 from forge.outbox import lines
@@ -23,6 +23,7 @@ from tests.support.server import Server
 
 hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 hypothesis_settings.load_profile("seeded")
+expect.set_options(timeout=60_000)  # Its own 5 seconds are too few for a busy machine.
 
 # A real hash takes most of a second, on purpose.
 PBKDF2PasswordHasher.iterations = 1

@@ -31,7 +31,6 @@ def page(browser, server, owner):
     with browser.new_context(base_url=server.url) as context:
         errors = []
         context.on("weberror", lambda each: errors.append(each.error.stack))
-        context.set_default_timeout(15_000)
         page = context.new_page()
         sign_in(page, server, owner)
         yield page
@@ -150,14 +149,14 @@ def test_a_text_outlasts_a_reload_a_cut_and_its_session_and_is_saved_once(
     page.locator("[name=login]").fill(owner.login)
     page.locator("[name=password]").fill(PASSWORD)
     page.keyboard.press("Enter")
-    expect(field).to_have_value(TEXT, timeout=15_000)
+    expect(field).to_have_value(TEXT)
     assert page.url == address
     expect(page.locator(".draft-note")).not_to_contain_text("no answer")
 
     posts = []
     page.on("request", lambda request: request.method == "POST" and posts.append(request))
     double_click(page, button(page, label))
-    expect(page.locator(".draft-note")).to_have_count(0, timeout=15_000)
+    expect(page.locator(".draft-note")).to_have_count(0)
     page.wait_for_load_state()
     assert (len(posts), times_saved()) == (1, 1)
     assert "An hour" not in stored(page)
@@ -298,4 +297,4 @@ def test_an_upload_shows_its_progress_and_why_it_failed(page, work, repository, 
     button(page, "Commit changes").click()
     expect(page.locator(".upload-progress")).to_contain_text("%")
     network.set()
-    expect(page.locator(".notice.success")).to_contain_text("Committed", timeout=15_000)
+    expect(page.locator(".notice.success")).to_contain_text("Committed")

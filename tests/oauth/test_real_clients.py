@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 
 from forge.accounts.models import User
 from tests.support.browser import assert_accessible, sign_in
@@ -114,12 +115,12 @@ def test_a_stock_github_client_signs_a_user_in(server, owner, teammate, browser_
         assert_accessible(page)
         page.get_by_role("button", name="Authorise").click()
         page.wait_for_url(f"{site}/me")
-        assert page.inner_text("body") == f"{owner.login} {owner.user.email}"
+        expect(page.locator("body")).to_have_text(f"{owner.login} {owner.user.email}")
 
         # With consent given, it is the sign-in form that leads off the site.
         sign_in_to_forge()
         page.wait_for_url(f"{site}/me")
-        assert page.inner_text("body").startswith(owner.login)
+        expect(page.locator("body")).to_have_text(f"{owner.login} {owner.user.email}")
 
 
 @pytest.mark.needs("chromium")

@@ -35,7 +35,7 @@ def test_on_a_phone_a_file_is_found_and_its_lines_are_chosen(
     page.goto(f"{home}/blob/main/app.py")
     for line, chosen in ((4, "#L4"), (2, "#L2-L4"), (5, "#L5")):
         page.locator(f"#L{line} a").tap()
-        assert page.url.endswith(chosen)
+        expect(page).to_have_url(f"{home}/blob/main/app.py{chosen}")
     page.get_by_role("link", name="Blame").tap()
     page.wait_for_url(f"{home}/blame/main/app.py#L5")
     page.get_by_role("link", name="Blame from before this change").last.tap()

@@ -1,6 +1,7 @@
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from playwright.sync_api import expect
 
 from api.webhooks.actions import ping_hook
 from tests.support.browser import sign_in
@@ -26,8 +27,8 @@ def test_an_owner_adds_a_hook_sees_it_fail_and_mends_it(
     page.get_by_role("link", name="Code").click()
     page.get_by_role("link", name=receiver.url).click()
     page.get_by_role("link", name="Invalid HTTP Response: 500").click()
-    assert "X-Hub-Signature-256: sha256=" in page.inner_text("main")
-    assert "<b>thanks</b>" in page.inner_text("main")
+    expect(page.locator("main")).to_contain_text("X-Hub-Signature-256: sha256=")
+    expect(page.locator("main")).to_contain_text("<b>thanks</b>")
     page.get_by_role("button", name="Skip").click()
     wait_until(lambda: "is failing" in owner.pages.get("/").text, "the push to fail in turn")
     page.reload()
@@ -49,7 +50,7 @@ def test_an_owner_adds_a_hook_sees_it_fail_and_mends_it(
     page.get_by_role("link", name="Edit").click()
     page.get_by_text("Delete this webhook").click()
     page.get_by_role("button", name="Delete webhook").click()
-    assert "No webhooks yet" in page.inner_text("main")
+    expect(page.locator("main")).to_contain_text("No webhooks yet")
 
 
 def test_a_refused_form_keeps_what_was_typed_but_the_secret(server, owner, repository):

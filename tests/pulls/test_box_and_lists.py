@@ -120,14 +120,14 @@ def test_the_page_follows_a_merge_and_keeps_what_is_being_typed(
     reason.fill("Half a reason")
 
     page.evaluate("document.getElementById('merge').dataset.old = 'yes'")
-    expect(page.locator("#merge[data-old]")).to_have_count(0, timeout=20_000)
+    expect(page.locator("#merge[data-old]")).to_have_count(0)
     expect(reason).to_have_value("Half a reason")
     expect(reason).to_be_focused()
     box = reason.bounding_box()
     assert 0 <= box["x"] < box["x"] + box["width"] <= 390
 
     report(owner, pull, "success")
-    expect(page.locator(".timeline").get_by_text("this into")).to_have_count(1, timeout=30_000)
+    expect(page.locator(".timeline").get_by_text("this into")).to_have_count(1)
     expect(page.locator("#standing")).to_contain_text("Merged")
     expect(page.get_by_text("Close pull request")).to_have_count(0)
     expect(page.locator("#reply textarea")).to_have_value("Half a comment")

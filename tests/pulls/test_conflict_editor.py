@@ -3,6 +3,7 @@
 from codecs import BOM_UTF8
 
 import pytest
+from playwright.sync_api import expect
 
 from repos.lifecycle.forks import fork_repository
 from repos.pulls import actions
@@ -245,13 +246,14 @@ def test_a_browser_steps_through_the_conflicts(conflicting, server, owner, brows
     sign_in(page, server, owner)
     page.goto(f"{server.url}{pull.get_absolute_url()}/merge-box")
     page.get_by_role("link", name="Resolve conflicts").click()
+    page.wait_for_load_state()
     page.get_by_role("button", name="Next conflict").click()
     area = page.get_by_label("a.txt")
     assert area.evaluate("a => a.value.slice(a.selectionStart, a.selectionEnd)") == "<<<<<<< topic"
     assert_accessible(page)
 
     area.fill("one\nboth\nend\n")
-    assert page.get_by_text("No conflicts").is_visible()
+    expect(page.get_by_text("No conflicts")).to_be_visible()
     page.get_by_role("button", name="Commit merge").click()
 
     page.get_by_text("This can be merged").wait_for()

@@ -3,6 +3,7 @@ import textwrap
 
 import asyncssh
 import pytest
+from playwright.sync_api import expect
 
 from forge.accounts.models import AuditEntry
 from forge.config.environment import ssh_host
@@ -116,13 +117,13 @@ def test_the_clone_box_remembers_its_choice(server, work, owner, repository, bro
     sign_in(page, server, owner)
     page.goto(f"{server.url}/{repository}")
     page.get_by_text("Clone", exact=True).click()
-    assert not page.get_by_label("SSH URL").is_visible()
+    expect(page.get_by_label("SSH URL")).to_be_hidden()
     page.get_by_role("radio", name="SSH").check()
     assert_accessible(page)
 
     page.goto(f"{server.url}/{empty}")
 
-    assert page.get_by_label("SSH URL").is_visible()
+    expect(page.get_by_label("SSH URL")).to_be_visible()
     assert (
         f"git remote add origin {ssh_url('git', empty)}\n" in page.locator("pre").first.inner_text()
     )

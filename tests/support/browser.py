@@ -10,6 +10,7 @@ def sign_in(page, server, person):
 
 def assert_accessible(page):
     """axe finds nothing serious on the page as it now stands."""
+    page.wait_for_load_state()
     found = Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
     serious = [each for each in found if each["impact"] in ("serious", "critical")]
     assert [(each["id"], each["nodes"][0]["html"]) for each in serious] == [], page.url

@@ -36,7 +36,7 @@ def test_a_newcomer_goes_from_the_first_link_to_a_push_an_edit_and_a_restored_br
     page.get_by_label("Name").fill("hello")
     press("button", "Create repository")
     url = page.get_by_label("Clone URL").input_value()
-    assert f"git remote add origin {url}" in page.inner_text("main")
+    expect(page.locator("main")).to_contain_text(f"git remote add origin {url}")
     assert_accessible(page)
 
     git("init", "-b", "main", tmp_path / "hello")
@@ -66,8 +66,9 @@ def test_a_newcomer_goes_from_the_first_link_to_a_push_an_edit_and_a_restored_br
     page.locator("summary", has_text="first").click()
     press("link", "Administration")
     page.get_by_role("button", name="Log out").click()
+    page.wait_for_load_state()
     page.goto(f"{server.url}/settings/tokens")
-    assert page.inner_text("h1") == "Sign in to Forge"
+    expect(page.locator("h1")).to_have_text("Sign in to Forge")
     assert_accessible(page)
 
 

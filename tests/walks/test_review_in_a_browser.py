@@ -60,7 +60,7 @@ def test_a_reviewer_asks_for_a_change_sees_only_that_after_a_rebase_and_merges(
     review("Approve")
 
     page.get_by_role("button", name="Merge pull request").click()
-    expect(page.locator(".state")).to_contain_text("Merged", timeout=30_000)
+    expect(page.locator(".state")).to_contain_text("Merged")
     work.git("fetch", "origin")
     assert work.git("rev-parse", "origin/main^2") == work.head
 

@@ -112,7 +112,6 @@ def test_a_run_is_started_followed_cancelled_and_run_again_in_a_browser(
     work.push_commit(
         files_of(ci=f"name: CI\non: {{workflow_dispatch: {{inputs: {inputs}}}}}\n{ONE_JOB}")
     )
-    expect.set_options(timeout=60_000)
     sign_in(page, server, owner)
     page.goto(f"{server.url}/{repository}/actions")
     page.get_by_role("link", name="CI").click()
