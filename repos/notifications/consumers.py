@@ -1,6 +1,9 @@
 from collections.abc import Callable
 from datetime import timedelta
 
+from django.db.models import QuerySet
+
+from forge.db.prepared import prepared_models
 from forge.mail.sending import has_mail
 from forge.outbox.events import event_of
 from forge.outbox.models import Delivery, Event, Queue
@@ -64,8 +67,13 @@ def notify(event: Event) -> None:
 def catch_up_watching(repository_id: int) -> None:
     """Add the first watchers now: an issue's event may be handled before RepositoryCreated."""
     line = f"{start_watching.name} {aggregate_of(repository_id)}"
-    for overtaken in Delivery.objects.filter(line=line, state=Delivery.State.PENDING):
+    for overtaken in _pending_on(line):
         start_watching.handle(overtaken)
+
+
+@prepared_models()
+def _pending_on(line: str) -> QuerySet[Delivery]:
+    return Delivery.objects.filter(line=line, state=Delivery.State.PENDING)
 
 
 def _tell(delivery: Delivery, *ways: Callable[[News], None]) -> None:

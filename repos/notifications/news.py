@@ -6,18 +6,17 @@ from datetime import datetime
 from typing import Self
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
-from forge.accounts.models import User
-from forge.db.prepared import prepared
+from forge.db.prepared import first, prepared, prepared_models
 from forge.db.row_locks import hold_key
 from forge.outbox.models import Event
 from repos.issues.events import CommentChanged, IssueChanged, IssueEvent
 from repos.issues.links import comment_anchor, link_to
 from repos.issues.models import Issue
-from repos.notifications.access import people_to_tell
-from repos.notifications.models import Audience, Level, Reason, Subscription, Watch
+from repos.notifications.models import Level, Reason, Subscription, Watch
 from repos.notifications.remarks import Remark
+from repos.repositories.access import people_who_read
 
 PEOPLE_FOR_EACH_TRANSACTION = 100
 
@@ -44,8 +43,7 @@ class News:
         """None if the event is for nobody, as a new label is, or if its issue has been deleted."""
         if not is_for_anyone(event):
             return None
-        issues = Issue.objects.select_related("repository__owner").defer("body")
-        issue = issues.filter(pk=event.issue_id).first()
+        issue = first(_issue(event.issue_id))
         return cls(event, stored, issue) if issue else None
 
     @property
@@ -68,33 +66,25 @@ class News:
     def recipients(self) -> Iterator[Recipients]:
         """Yield them in batches. The inbox and the mail each call this, and either may be first."""
         self._subscribe_participants()
-        addressed, people, last = _addressed(self.event), self._interested().order_by("pk"), 0
-        ids = people.values_list("pk", flat=True)
-        while batch := list(ids.filter(pk__gt=last)[:PEOPLE_FOR_EACH_TRANSACTION]):
-            subscriptions = self.issue.subscriptions.filter(user__in=batch, since__lte=self.moment)
-            reasons = {**dict(subscriptions.values_list("user", "reason")), **addressed}
-            yield {pk: Reason(reasons.get(pk, Reason.SUBSCRIBED)) for pk in batch}
-            if len(batch) < PEOPLE_FOR_EACH_TRANSACTION:
-                return
-            last = batch[-1]
+        reasons = self._interested()
+        ids = sorted(reasons)
+        for start in range(0, len(ids), PEOPLE_FOR_EACH_TRANSACTION):
+            batch = ids[start : start + PEOPLE_FOR_EACH_TRANSACTION]
+            if readers := people_who_read(self.issue.repository, batch):
+                yield {pk: reasons[pk] for pk in readers}
 
-    def _readers(self) -> QuerySet[User]:
-        return people_to_tell(Audience.READERS, self.issue.repository)
-
-    def _interested(self) -> QuerySet[User]:
+    def _interested(self) -> Recipients:
         """The consumer may lag, so leave out those who subscribed after the event."""
         # It may have been transferred since. This is news to those who watched where it happened.
-        watches = Watch.objects.filter(repository=self.event.repository_id)
-        subscriptions = self.issue.subscriptions
-        wanted = Q(pk__in=list(_addressed(self.event)))
+        place, reasons = self.event.repository_id, dict[int, Reason]()
         if _actors_reason(self.event):
-            watching = watches.filter(level=Level.ALL, since__lte=self.moment).values("user")
-            subscribed = subscriptions.filter(since__lte=self.moment).values("user")
-            muted = subscriptions.filter(is_muted=True).values("user")
-            wanted |= (Q(pk__in=watching) | Q(pk__in=subscribed)) & ~Q(pk__in=muted)
-        ignoring = watches.filter(level=Level.IGNORE).values("user")
-        people = self._readers().filter(wanted)
-        return people.exclude(pk__in=ignoring).exclude(pk=self.event.actor_id)
+            reasons = dict.fromkeys(_watching(place, self.moment), Reason.SUBSCRIBED)
+            reasons |= {pk: Reason(why) for pk, why in _subscribed(self.issue.pk, self.moment)}
+            for pk in _muting(self.issue.pk):
+                reasons.pop(pk, None)
+        reasons |= _addressed(self.event)
+        untold = {self.event.actor_id, *_ignoring(place)}
+        return {pk: why for pk, why in reasons.items() if pk not in untold}
 
     def _subscribe_participants(self) -> None:
         reasons, actor_id = _addressed(self.event), self.event.actor_id
@@ -102,18 +92,17 @@ class News:
             return
         if own := _actors_reason(self.event):
             reasons[actor_id] = own
-        readers = self._readers().filter(pk__in=list(reasons)).order_by("pk")
         new = [
             Subscription(issue=self.issue, user_id=pk, reason=reasons[pk], since=self.moment)
-            for pk in readers.values_list("pk", flat=True)
+            for pk in people_who_read(self.issue.repository, list(reasons))
         ]
-        earlier = self.issue.subscriptions.filter(since__lt=self.moment)
+        earlier = Subscription.objects.filter(issue=self.issue.pk, since__lt=self.moment)
         with transaction.atomic():
             hold_key(self.issue)
             Subscription.objects.bulk_create(new, ignore_conflicts=True)
             for reason in (Reason.MENTION, Reason.ASSIGN, Reason.REVIEW_REQUESTED):
-                users = [each.user_id for each in new if each.reason == reason]
-                earlier.filter(user__in=users).update(reason=reason)
+                if users := [each.user_id for each in new if each.reason == reason]:
+                    earlier.filter(user__in=users).update(reason=reason)
             if own == Reason.COMMENT:
                 muted = earlier.filter(user=actor_id, is_muted=True)
                 muted.update(is_muted=False, reason=own, since=self.moment)
@@ -123,6 +112,33 @@ class News:
 def _if_following(issue_id: int, user_id: int) -> QuerySet[Subscription, int]:
     following = Subscription.objects.filter(issue=issue_id, user=user_id, is_muted=False)
     return following.values_list("pk", flat=True)
+
+
+@prepared
+def _subscribed(issue_id: int, by: datetime) -> QuerySet[Subscription, tuple[int, str]]:
+    return Subscription.objects.filter(issue=issue_id, since__lte=by).values_list("user", "reason")
+
+
+@prepared
+def _muting(issue_id: int) -> QuerySet[Subscription, int]:
+    return Subscription.objects.filter(issue=issue_id, is_muted=True).values_list("user", flat=True)
+
+
+@prepared
+def _watching(repository_id: int, by: datetime) -> QuerySet[Watch, int]:
+    watches = Watch.objects.filter(repository=repository_id, level=Level.ALL, since__lte=by)
+    return watches.values_list("user", flat=True)
+
+
+@prepared
+def _ignoring(repository_id: int) -> QuerySet[Watch, int]:
+    watches = Watch.objects.filter(repository=repository_id, level=Level.IGNORE)
+    return watches.values_list("user", flat=True)
+
+
+@prepared_models("repository", "repository__owner")
+def _issue(issue_id: int) -> QuerySet[Issue]:
+    return Issue.objects.filter(pk=issue_id)
 
 
 def is_for_anyone(event: IssueEvent) -> bool:

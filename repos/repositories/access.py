@@ -1,6 +1,7 @@
 """What a caller may do in a repository. Nothing else answers that question."""
 
 from collections.abc import Callable
+from functools import partial
 
 from django.conf import settings
 from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Value, When
@@ -63,22 +64,27 @@ def listed_role(caller: Caller, repository: Repository) -> Role:
 
 def role_holders(repository: Repository, at_least: Role = Role.READ) -> QuerySet[User]:
     """Those who have been given a role."""
-    return User.objects.filter(_holders(repository, at_least))
+    return User.objects.filter(_holders(repository.pk, repository.owner_id, at_least))
 
 
 def readers_of(repository: Repository) -> QuerySet[User]:
     if repository.deleted_at or repository.is_importing:
         return User.objects.none()
-    active = User.objects.filter(is_active=True)
-    if not repository.is_private:
-        return active
-    return active.filter(Q(is_admin=True) | _holders(repository, Role.READ))
+    return _readers(repository.pk, repository.owner_id, repository.is_private)
+
+
+def people_who_read(repository: Repository, among: list[int]) -> list[int]:
+    """The ids of those of `readers_of` who are no bots, in order."""
+    if repository.deleted_at or repository.is_importing:
+        return []
+    return _people_among(repository.pk, repository.owner_id, repository.is_private, among)
 
 
 def people_in(repository: Repository) -> QuerySet[User]:
     """Those who have been given a role, each with the highest as `granted`."""
+    holders = partial(_holders, repository.pk, repository.owner_id)
     return role_holders(repository).annotate(
-        granted=_highest(lambda role: Q(is_admin=True) | _holders(repository, role))
+        granted=_highest(lambda role: Q(is_admin=True) | holders(role))
     )
 
 
@@ -284,13 +290,28 @@ def _given(user: User, at_least: Role) -> Q:
     )
 
 
-def _holders(repository: Repository, at_least: Role) -> Q:
+def _readers(repository_id: int, owner_id: int, is_private: bool) -> QuerySet[User]:
+    active = User.objects.filter(is_active=True)
+    if not is_private:
+        return active
+    return active.filter(Q(is_admin=True) | _holders(repository_id, owner_id, Role.READ))
+
+
+@prepared
+def _people_among(
+    repository_id: int, owner_id: int, is_private: bool, ids: list[int]
+) -> QuerySet[User, int]:
+    people = _readers(repository_id, owner_id, is_private).filter(is_bot=False, id__in=ids)
+    return people.order_by("pk").values_list("pk", flat=True)
+
+
+def _holders(repository_id: int, owner_id: int, at_least: Role) -> Q:
     """The rule of `_granted`, for many users at once."""
-    grants = TeamGrant.objects.filter(repository=repository.pk, role__gte=at_least)
-    direct = Collaborator.objects.filter(repository=repository.pk, role__gte=at_least)
+    grants = TeamGrant.objects.filter(repository=repository_id, role__gte=at_least)
+    direct = Collaborator.objects.filter(repository=repository_id, role__gte=at_least)
     return (
-        Q(pk=repository.owner_id)
-        | Q(pk__in=_memberships(at_least).filter(organization=repository.owner_id).values("user"))
+        Q(pk=owner_id)
+        | Q(pk__in=_memberships(at_least).filter(organization=owner_id).values("user"))
         | Q(pk__in=direct.values("user"))
         | Q(pk__in=grants.values("team__members__membership__user"))
     )
