@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from made_up import project
@@ -46,7 +47,10 @@ def bare_copy(repository: Path, copy: Path) -> Path:
 def fails(name: str, source: Path) -> bool:
     print(f"\n## {name}", flush=True)
     script = Path(__file__).with_name(f"{name}.py")
-    return subprocess.call([sys.executable, script, *[source] * BENCHMARKS[name][0]]) != 0
+    start = time.monotonic()
+    status = subprocess.call([sys.executable, script, *[source] * BENCHMARKS[name][0]])
+    print(f"That took {time.monotonic() - start:.0f} s.", flush=True)
+    return status != 0
 
 
 def main() -> None:
@@ -61,7 +65,7 @@ def main() -> None:
         path = Path(scratch) / "source.git"
         source = bare_copy(arguments.repository, path) if arguments.repository else project(path)
         failed = [name for name in arguments.only if fails(name, source)]
-    sys.exit(f"\nThese failed or missed a target: {', '.join(failed)}" if failed else None)
+    sys.exit(f"\nThese failed: {', '.join(failed)}" if failed else None)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
     python bench/clone_storm.py BARE_REPOSITORY [--runs 3] [--clones 100]
 
 It needs gitea and k6 on PATH. It fails if a clone is not whole, if Forge fails a request or makes
-more or less than one pack, or if Gitea's median divided by Forge's misses a target.
+more or less than one pack, or if Gitea's median divided by Forge's is past a bound.
 """
 
 import argparse
@@ -14,7 +14,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -23,17 +22,19 @@ from statistics import median
 import httpx
 from gitea import gitea_site
 from sites import LOGIN, Site, forge_site, git
+from targets import Score, Target, scoring
+from timing import heading, row
 
 SCRIPT = Path(__file__).resolve().with_name("clone-storm.js")
 NAME = "storm"
 MIB = 1 << 20
 K6_THRESHOLD_CROSSED = 99
 PACK_MISSES = r'^forge_pack_cache_requests_total\{kind="pack",result="miss"\} (\S+)'
-TARGETS = [  # A field of Run, its label, and the least Gitea ÷ Forge.
-    ("cpu_seconds", "server CPU, s", 10),
-    ("peak_mib", "peak memory, MiB", 6),
-    ("seconds", "time, s", 5),
-    ("api_p99_ms", "API p99, ms", 5),
+TARGETS = [  # A field of Run, its label, and Gitea ÷ Forge.
+    ("seconds", "time, s", Target(25, 5)),
+    ("cpu_seconds", "server CPU, s", Target(35, 10)),
+    ("peak_mib", "peak memory, MiB", Target(12, 6)),
+    ("api_p99_ms", "API p99, ms", Target(10, 5)),
 ]
 
 
@@ -142,26 +143,19 @@ def medians(runs: dict[str, list[Run]], field: str) -> tuple[float, float]:
     return forge, gitea
 
 
-def print_table(runs: dict[str, list[Run]]) -> None:
-    print("\n| median | Forge | Gitea | Gitea ÷ Forge | target |")
-    print("|---|---|---|---|---|")
+def judge(runs: dict[str, list[Run]], score: Score) -> None:
+    heading("median", "Forge", "Gitea", "Gitea ÷ Forge", "target; bound")
     for field, label, target in TARGETS:
         forge, gitea = medians(runs, field)
-        print(f"| {label} | {forge:.1f} | {gitea:.1f} | {gitea / forge:.1f} | {target} |")
-
-
-def problems(runs: dict[str, list[Run]]) -> Iterator[str]:
+        row(label, f"{forge:.1f}", f"{gitea:.1f}", f"{gitea / forge:.1f}", target)
+        score.judge(f"the ratio of {label},", gitea / forge, target)
     for name in runs:
         if any(run.whole_clones != run.clones for run in runs[name]):
-            yield f"A clone from {name} was not whole."
+            score.failed.append(f"a clone from {name} was not whole")
     if any(run.failed_requests for run in runs["Forge"]):
-        yield "Forge failed a request."
+        score.failed.append("Forge failed a request")
     if any(run.packs_made != 1 for run in runs["Forge"]):
-        yield "Forge did not make exactly one pack in each run."
-    for field, label, target in TARGETS:
-        forge, gitea = medians(runs, field)
-        if gitea < target * forge:
-            yield f"Missed the target for {label}."
+        score.failed.append("Forge did not make exactly one pack in each run")
 
 
 def main() -> None:
@@ -178,8 +172,8 @@ def main() -> None:
         parser.error(f"not on PATH: {', '.join(missing)}")
     with tempfile.TemporaryDirectory(prefix="forge-bench-") as scratch:
         runs = measure(arguments.source.resolve(), arguments.runs, arguments.clones, Path(scratch))
-    print_table(runs)
-    sys.exit("\n".join(problems(runs)) or None)
+    with scoring() as score:
+        judge(runs, score)
 
 
 if __name__ == "__main__":

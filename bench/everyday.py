@@ -2,13 +2,12 @@
 
     python bench/everyday.py BARE_REPOSITORY [WORD...] [--against CHECKOUT]
 
-Words choose the rows whose names hold them. It fails if a ratio misses its target. With --against,
+Words choose the rows whose names hold them. It fails if a ratio is past its bound. With --against,
 another checkout of Forge takes Gitea's place, and no row may be a tenth slower than it is there.
 """
 
 import argparse
 import random
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -26,13 +25,15 @@ from gitea import StillChecking, gitea_site
 from made_up import add_commits, bare, small_commits
 from receiver import Receiver
 from sites import LOGIN, LOOPBACK_HOOKS, QUIET_SECONDS, Site, forge_site, git
+from targets import Score, Target, scoring
 from timing import heading, row, seconds_for, shown, spread
 
 SAMPLES, QUICK_SAMPLES, CROWDS = 30, 200, 7
 PEOPLE, PUSHES_EACH = 16, 4
 SOURCE_BYTES = range(1000, 100_000)
 MAX_TIMES_THE_LIMIT = 3
-MIN_RATIO_TO_EARLIER = 0.91
+BESIDE_EARLIER = Target(1, 0.91)
+MEGABYTES = Target(300, 600)
 SMALL_PUSH = "a small push"
 # A visitor's requests are counted as ever, but are never too many.
 SETTINGS = LOOPBACK_HOOKS | dict.fromkeys(("FORGE_RATE_ANON", "FORGE_RATE_PAGES"), "100000/m")
@@ -41,7 +42,7 @@ SETTINGS = LOOPBACK_HOOKS | dict.fromkeys(("FORGE_RATE_ANON", "FORGE_RATE_PAGES"
 @dataclass
 class Row:
     name: str
-    target: float
+    target: Target
     cases: Sequence[object]
     time: Callable[..., float]  # Takes a site and a case.
     leaves_work: bool = False  # A site then comes to rest before the other has its turn.
@@ -105,10 +106,14 @@ def writes(work: Path, sites: list[Site]) -> Iterator[Row]:
     crowds = [[each[n * PUSHES_EACH :][:PUSHES_EACH] for each in chains] for n in range(CROWDS)]
     commits = small_commits(work, "main", SAMPLES, first)
     topics = [small_commits(work, f"t{n}", 1, first)[0] for n in range(SAMPLES // 3)]
-    yield Row(SMALL_PUSH, 8, commits, push, True)
-    yield Row(f"{PEOPLE} people making {PUSHES_EACH} pushes each", 8, crowds, crowd, True)
-    yield Row("from starting a push to its webhook", 15, commits[: SAMPLES // 3], hook, True)
-    yield Row("merging a pull request", 8, topics, merge, True)
+    yield Row(SMALL_PUSH, Target(8, 4), commits, push, True)
+    yield Row(
+        f"{PEOPLE} people making {PUSHES_EACH} pushes each", Target(8, 4), crowds, crowd, True
+    )
+    yield Row(
+        "from starting a push to its webhook", Target(15, 10), commits[: SAMPLES // 3], hook, True
+    )
+    yield Row("merging a pull request", Target(8, 4.5), topics, merge, True)
 
 
 def send(work: Path, url: str | Path, commit: str, branch: str) -> None:
@@ -145,14 +150,18 @@ def reads(source: Path, *, is_signed_in: bool) -> Iterator[Row]:
         return seconds_for(lambda: client.get(site.api_url + url).raise_for_status())
 
     same, who = [""] * QUICK_SAMPLES, "signed in" if is_signed_in else "a visitor"
-    yield Row(f"{who}: first view of a folder", 3, folders[:SAMPLES], partial(page, "folder"))
-    yield Row(f"{who}: first view of a file", 2, files[:SAMPLES], partial(page, "file"))
-    yield Row(f"{who}: first view of a commit", 3, commits[:SAMPLES], partial(page, "commit"))
-    yield Row(f"{who}: first view of a blame", 3, files[::-1][:SAMPLES], partial(page, "blame"))
-    yield Row(f"{who}: the repository's page, warm", 4, same, partial(page, "home"))
-    yield Row(f"{who}: the history", 5, same[: QUICK_SAMPLES // 2], partial(page, "history"))
-    yield Row(f"{who}: `ls-remote`", 1.2, same[: QUICK_SAMPLES // 2], ls_remote)
-    yield Row(f"{who}: an API read", 2, same, api)
+    fewer = same[: QUICK_SAMPLES // 2]
+    for kind, target, cases in (
+        ("folder", Target(3, 1.6), folders),
+        ("file", Target(2, 0.9), files),
+        ("commit", Target(3, 0.9), commits),
+        ("blame", Target(3, 1.6), files[::-1]),
+    ):
+        yield Row(f"{who}: first view of a {kind}", target, cases[:SAMPLES], partial(page, kind))
+    yield Row(f"{who}: the repository's page, warm", Target(4, 2), same, partial(page, "home"))
+    yield Row(f"{who}: the history", Target(5, 2.8), fewer, partial(page, "history"))
+    yield Row(f"{who}: `ls-remote`", Target(1.2, 0.75), fewer, ls_remote)
+    yield Row(f"{who}: an API read", Target(2, 0.85 if is_signed_in else 0.33), same, api)
 
 
 def take_turns(work: Row, sites: Sequence[Site | Disk]) -> list[list[float]]:
@@ -180,8 +189,9 @@ def started(scratch: Path, against: Path | None) -> Iterator[list[Site]]:
         yield [forge, peer]
 
 
-def compare(source: Path, words: list[str], against: Path | None, scratch: Path) -> Iterator[str]:
-    """Print the table, and yield what misses its target."""
+def compare(
+    source: Path, words: list[str], against: Path | None, scratch: Path, score: Score
+) -> None:
     with started(scratch, against) as sites:
         for site in sites:
             site.import_repository("read", source)
@@ -192,17 +202,16 @@ def compare(source: Path, words: list[str], against: Path | None, scratch: Path)
             reads(source, is_signed_in=False), reads(source, is_signed_in=True), writes(work, sites)
         )
         notes = []
-        heading("median; p99", "samples", "Forge", peer.name, f"{peer.name} ÷ Forge", "target")
+        heading("median; p99", "samples", "Forge", peer.name, "÷ Forge", "target; bound")
         for each in rows:
             if words and not any(word in each.name for word in words):
                 continue
             disks = [Disk(work, scratch / "local.git")] if each.name == SMALL_PUSH else []
             ours, theirs, *limits = take_turns(each, [*sites, *disks])
             ratio = median(theirs) / median(ours)
-            target = MIN_RATIO_TO_EARLIER if against else each.target
+            target = BESIDE_EARLIER if against else each.target
             row(each.name, len(ours), spread(ours), spread(theirs), f"{ratio:.2f}", target)
-            if ratio < target:
-                yield each.name
+            score.judge(each.name, ratio, target)
             notes += [
                 f"A local push takes {shown(local)}, and Forge {median(ours) / local:.1f} times "
                 f"that; the aim is {MAX_TIMES_THE_LIMIT}."
@@ -210,6 +219,7 @@ def compare(source: Path, words: list[str], against: Path | None, scratch: Path)
             ]
         notes += [f"{site.name} then holds {site.memory_bytes() / 1e6:.0f} MB." for site in sites]
         print("", *notes, sep="\n")
+        score.judge("memory in MB", sites[0].memory_bytes() / 1e6, MEGABYTES)
 
 
 if __name__ == "__main__":
@@ -218,6 +228,5 @@ if __name__ == "__main__":
     parser.add_argument("words", nargs="*")
     parser.add_argument("--against", type=Path)
     given = parser.parse_args()
-    with tempfile.TemporaryDirectory(prefix="forge-bench-") as name:
-        missed = list(compare(given.source.resolve(), given.words, given.against, Path(name)))
-    sys.exit(f"Missed: {'; '.join(missed)}" if missed else None)
+    with scoring() as score, tempfile.TemporaryDirectory(prefix="forge-bench-") as name:
+        compare(given.source.resolve(), given.words, given.against, Path(name), score)

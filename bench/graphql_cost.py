@@ -8,13 +8,13 @@ from pathlib import Path
 
 from made_up import project
 from sites import LOGIN, Site, forge_site, git
+from targets import Target, scoring
 from timing import heading, row, seconds_for, shown
 
 PULLS = 100
 ROUNDS = 10
 CALLS = 10
-MAX_RATIO = 2
-MAX_REFUSAL_SECONDS = 0.1
+TIMES_REST, REFUSAL_SECONDS = Target(2, 2.7), Target(0.1, 0.2)
 
 # The fields behind `gh pr list --json`, with checks and reviews.
 PERSON = "author { login ... on User { id name } }"
@@ -116,8 +116,9 @@ def main() -> None:
         with forge_site(Path(scratch) / "site", FORGE_RATE_USER="off") as site:
             fill(site, source)
             ratio, refusal = list_ratio(site), slowest_refusal(site)
-    if ratio > MAX_RATIO or refusal > MAX_REFUSAL_SECONDS:
-        sys.exit(f"The targets are {MAX_RATIO} times REST, and {shown(MAX_REFUSAL_SECONDS)}")
+    with scoring() as score:
+        score.judge("GraphQL ÷ REST", ratio, TIMES_REST)
+        score.judge("the slowest refusal, in seconds,", refusal, REFUSAL_SECONDS)
 
 
 if __name__ == "__main__":

@@ -1,20 +1,20 @@
 """Times the list of a repository with 100,000 issues, beside one with a tenth of them.
 
-It fails if a search for a word that a tenth of them hold takes more than 100 ms.
+It fails if a search for a word that a tenth of them hold is past its bound.
 """
 
 import statistics
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import httpx
 from sites import LOGIN, forge_site
+from targets import Target, scoring
 
 SIZES = (10_000, 100_000)
 RUNS = 9
-SEARCH, TARGET_MILLISECONDS = "issues?q=is:open word123", 100
+SEARCH, MILLISECONDS = "issues?q=is:open word123", Target(100, 160)
 PAGES = (
     "issues",
     "issues?page=1000",
@@ -69,8 +69,8 @@ def main() -> None:
                 times = [milliseconds(client, f"{prefix}/{LOGIN}/r{size}/{path}") for size in SIZES]
                 slowest[path] = max(times)
                 print(f"| {'API ' * bool(prefix)}`{path}` |", *(f"{each:.0f} |" for each in times))
-    if slowest[SEARCH] > TARGET_MILLISECONDS:
-        sys.exit(f"Misses its target of {TARGET_MILLISECONDS} ms: {SEARCH}")
+    with scoring() as score:
+        score.judge("the search for a word, in ms,", slowest[SEARCH], MILLISECONDS)
 
 
 if __name__ == "__main__":

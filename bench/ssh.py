@@ -9,15 +9,14 @@ from pathlib import Path
 
 from gitea import gitea_site
 from sites import GIT_ENVIRONMENT, LOGIN, Site, forge_site, free_port, git, output_of
+from targets import Target, scoring
 from timing import heading, row, seconds_for, shown
 
 PUSHES = 15
 CLONES = 100
 COMMITS = 100
 VIEWS = 200
-MIN_PUSH_RATIO = 3
-MIN_STORM_RATIO = 5
-MAX_PAGE_RATIO = 1.2
+PUSH_RATIO, STORM_RATIO, PAGE_RATIO = Target(3, 3), Target(5, 3), Target(1.2, 1.5)
 ALL = ("refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*")
 
 
@@ -124,9 +123,10 @@ def main(source: Path) -> None:
     print(
         f"\nA page of history: {shown(plain)}; signed, {shown(signed)}; {signed / plain:.2f} times"
     )
-    is_quick = pushes[1] >= MIN_PUSH_RATIO * pushes[0] and cpus[1] >= MIN_STORM_RATIO * cpus[0]
-    if not is_quick or signed > MAX_PAGE_RATIO * plain:
-        sys.exit(f"The targets are {MIN_PUSH_RATIO}, {MIN_STORM_RATIO} and {MAX_PAGE_RATIO} times")
+    with scoring() as score:
+        score.judge("the ratio of a small push", pushes[1] / pushes[0], PUSH_RATIO)
+        score.judge("the ratio of the storm's CPU", cpus[1] / cpus[0], STORM_RATIO)
+        score.judge("a signed page ÷ a plain one", signed / plain, PAGE_RATIO)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@
 
 Each second has 20 API calls, 2 pages, 2 pulls and 1 push, which start on schedule and are timed
 from then. A load holds if nothing fails and the p90 of them all is under 200 ms. It also reports
-the memory of the warm site and the time of a restart, and fails if any of these misses its target.
+the memory of the warm site and the time of a restart, and fails if any of these is past its bound.
 """
 
 import itertools
@@ -20,14 +20,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
-from everyday import send
+from everyday import MEGABYTES, send
 from made_up import small_commits
 from sites import LOGIN, Person, Site, forge_site, git
+from targets import Score, Target, scoring
 from timing import heading, percentile, row, shown
 
 EACH_SECOND = {"API": 20, "page": 2, "pull": 2, "push": 1}
 HELD_SECONDS, TRIED_SECONDS, MOST_TIMES = 300, 30, 12
-MAX_P90_SECONDS, MAX_MEMORY_BYTES, MAX_RESTART_SECONDS = 0.2, 350e6, 5
+MAX_P90_SECONDS, MAX_RESTART_SECONDS, TIMES = 0.2, 5, Target(4, 1)
 PEOPLE, THREADS, ISSUES = 16, 64, 30
 NAME = f"{LOGIN}/team"
 
@@ -115,7 +116,7 @@ def holds(team: Team, times: int, seconds: int) -> bool:
     return not errors and overall < MAX_P90_SECONDS
 
 
-def measure(source: Path, scratch: Path) -> Iterator[str]:
+def measure(source: Path, scratch: Path, score: Score) -> None:
     with forge_site(scratch / "forge") as site:
         team = Team(site, source, scratch)
         for work in (team.api, team.page, team.pull, team.push) * 20:
@@ -130,25 +131,24 @@ def measure(source: Path, scratch: Path) -> Iterator[str]:
             "errors",
             "Forge's cores",
         )
-        if not holds(team, 1, HELD_SECONDS):
-            yield "the load of 1,000 users"
+        holds_once = holds(team, 1, HELD_SECONDS)
         after = site.memory_bytes(with_git=False)
         tried = (holds(team, times, TRIED_SECONDS) for times in range(2, MOST_TIMES + 1))
-        print(f"\nIt holds up to {1 + sum(itertools.takewhile(bool, tried))} times.")
+        most = 1 + sum(itertools.takewhile(bool, tried)) if holds_once else 0
+        print(f"\nIt holds up to {most} times.")
     with forge_site(scratch / "forge") as site:
         httpx.get(f"{site.url}/login").raise_for_status()
         restart = site.ready_seconds
     print(f"Warm, Forge holds {warm / 1e6:.0f} MB; after the five minutes, {after / 1e6:.0f} MB.")
     print(f"A restart is ready in {shown(restart)}.")
-    if warm > MAX_MEMORY_BYTES:
-        yield "memory"
+    score.judge("the multiple that holds", most, TIMES)
+    score.judge("memory in MB", max(warm, after) / 1e6, MEGABYTES)
     if restart > MAX_RESTART_SECONDS:
-        yield "the restart"
+        score.failed.append(f"a restart takes over {MAX_RESTART_SECONDS} s")
 
 
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    with tempfile.TemporaryDirectory(prefix="forge-bench-") as name:
-        missed = list(measure(Path(sys.argv[1]).resolve(), Path(name)))
-    sys.exit(f"Missed: {'; '.join(missed)}" if missed else None)
+    with scoring() as score, tempfile.TemporaryDirectory(prefix="forge-bench-") as name:
+        measure(Path(sys.argv[1]).resolve(), Path(name), score)

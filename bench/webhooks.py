@@ -2,13 +2,12 @@
 
     python bench/webhooks.py
 
-It fails if a target is missed or an event is dropped.
+It fails if a figure is past its bound or an event is dropped.
 """
 
 import os
 import sqlite3
 import statistics
-import sys
 import tempfile
 import time
 from contextlib import closing
@@ -17,13 +16,13 @@ from pathlib import Path
 from gitea import gitea_site
 from receiver import Receiver
 from sites import LOOPBACK_HOOKS, Site, forge_site, git
+from targets import Score, Target, scoring
 
 PUSHES = 30
 TAGS = 2000
 IDLE_SECONDS = 30
 ROWS = 1_000_000
-MAX_DELAY_MS = 250
-MAX_IDLE_PERCENT = 2
+MAX_DELAY_MS, IDLE_PERCENT = 250, Target(0.3, 1)
 
 # Finished rows of every kind, on the very lines and hook that the next pushes use.
 FILL = f"""
@@ -98,32 +97,32 @@ def push_tags(site: Site, work: Path) -> None:
     )
 
 
-def main(scratch: Path) -> None:
+def main(scratch: Path, score: Score) -> None:
     work = scratch / "work"
     git("init", "--quiet", "-b", "main", work)
 
-    def measure(label: str, site: Site) -> bool:
+    def measure(label: str, site: Site, score: Score) -> None:
         (from_ok, from_start), idle = delays_ms(site, work), idle_percent(site)
-        print(f"| {label} | {from_ok:.0f} ms | {from_start:.0f} ms | {idle:.1f} % |", flush=True)
-        return from_ok < MAX_DELAY_MS and idle < MAX_IDLE_PERCENT
+        print(f"| {label} | {from_ok:.0f} ms | {from_start:.0f} ms | {idle:.2f} % |", flush=True)
+        if from_ok > MAX_DELAY_MS:
+            score.failed.append(f"{label}: a webhook takes over {MAX_DELAY_MS} ms")
+        score.judge(f"{label}: the percentage of a core at idle", idle, IDLE_PERCENT)
 
     print("| | from the push's end | from its start | of a core at idle |\n|---|---|---|---|")
     with gitea_site(scratch / "gitea") as site:
         set_up(site)
-        measure("Gitea", site)
+        measure("Gitea", site, Score())
     with forge_site(scratch / "forge", **LOOPBACK_HOOKS) as site:
         set_up(site)
-        held = [measure("Forge", site)]
+        measure("Forge", site, score)
     with closing(sqlite3.connect(scratch / "forge/data/forge.sqlite3")) as database:
         database.executescript(FILL)
     os.sync()
     with forge_site(scratch / "forge", **LOOPBACK_HOOKS) as site:
-        held.append(measure("Forge, with a million finished rows in each table", site))
+        measure("Forge, with a million finished rows in each table", site, score)
         push_tags(site, work)
-    if not all(held):
-        sys.exit(f"The targets are {MAX_DELAY_MS} ms and {MAX_IDLE_PERCENT} %.")
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory(prefix="forge-bench-") as name:
-        main(Path(name))
+    with scoring() as score, tempfile.TemporaryDirectory(prefix="forge-bench-") as name:
+        main(Path(name), score)

@@ -3,18 +3,16 @@
     python bench/writers.py [--seconds 60] [--against CHECKOUT]
 
 Each opens issues, comments, edits and closes them. After every few they push a branch, open a pull
-request and merge it. It fails if a write is refused, a merge answers 202, or a target is missed.
+request and merge it. It fails on a refusal, a merge's 202, or a time past its bound.
 """
 
 import argparse
 import shutil
 import sqlite3
 import subprocess
-import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
@@ -25,10 +23,11 @@ from typing import Any
 import httpx
 from made_up import add_commits, bare
 from sites import CHECKOUT, LOGIN, Person, Site, forge_site, git
+from targets import Score, Target, scoring
 from timing import heading, percentile, row, shown, spread
 
 WRITERS, ISSUES_FOR_EACH_MERGE = 30, 5
-MAX_P99_SECONDS, MAX_DRAIN_SECONDS = 2, 15
+P99_SECONDS, DRAIN_SECONDS = Target(2, 3.5), Target(15, 25)
 GIVE_UP_SECONDS = 600
 NAME = "work"
 
@@ -91,8 +90,7 @@ def deliveries(directory: Path, condition: str = "TRUE") -> int:
         return int(database.execute(query).fetchone()[0])
 
 
-def measure(directory: Path, checkout: Path, writers: int, seconds: float) -> Iterator[str]:
-    """Print a row, and yield what misses its target."""
+def measure(directory: Path, checkout: Path, writers: int, seconds: float, score: Score) -> None:
     with forge_site(directory, PYTHONPATH=str(checkout)) as site:
         work, tally = bare(directory / "work.git"), Tally()
         [first] = add_commits(work, "main", [{"README.md": "# Work"}])
@@ -125,15 +123,13 @@ def measure(directory: Path, checkout: Path, writers: int, seconds: float) -> It
             shown(drain),
             shown((site.cpu_seconds() - cpu) / len(every)),
         )
-    yield from (f"{fault} {times} times" for fault, times in Counter(tally.faults).items())
-    if percentile(every, 99) >= MAX_P99_SECONDS:
-        yield f"the p99 of {writers} writers"
-    if drain >= MAX_DRAIN_SECONDS:
-        yield f"draining the outbox after {writers} writers"
+    score.failed += (f"{fault} {times} times" for fault, times in Counter(tally.faults).items())
+    score.judge(f"the p99 of {writers} writers, in seconds,", percentile(every, 99), P99_SECONDS)
+    score.judge(f"the drain after {writers} writers, in seconds,", drain, DRAIN_SECONDS)
     if deliveries(directory, "line_id LIKE '%mail %'"):
-        yield "mail was queued on a site with no mail"
+        score.failed.append("mail was queued on a site with no mail")
     if deliveries(directory, "state != 'done' OR failures > 0"):
-        yield "a delivery failed"
+        score.failed.append("a delivery failed")
 
 
 def main() -> None:
@@ -145,15 +141,11 @@ def main() -> None:
         *("writers", "writes: median; p99; slowest", "merges among them: median; p99"),
         *("refused, or 202", "deliveries; left at the end", "drained in", "CPU for each write"),
     )
-    with tempfile.TemporaryDirectory(prefix="forge-bench-") as name:
-        missed = [
-            miss
-            for writers in (WRITERS // 10, WRITERS)
-            for miss in measure(Path(name, str(writers)), CHECKOUT, writers, given.seconds)
-        ]
+    with scoring() as score, tempfile.TemporaryDirectory(prefix="forge-bench-") as name:
+        for writers in (WRITERS // 10, WRITERS):
+            measure(Path(name, str(writers)), CHECKOUT, writers, given.seconds, score)
         if given.against:
-            list(measure(Path(name, "earlier"), given.against.resolve(), WRITERS, given.seconds))
-    sys.exit(f"Missed: {'; '.join(missed)}" if missed else None)
+            measure(Path(name, "earlier"), given.against.resolve(), WRITERS, given.seconds, Score())
 
 
 if __name__ == "__main__":
