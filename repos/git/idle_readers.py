@@ -1,5 +1,6 @@
 """Keeps a few `git cat-file` for the next read, since starting one costs more than most reads."""
 
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -13,8 +14,9 @@ LIFE_SECONDS = 10  # It holds on to its packs, also to deleted ones, and its cac
 
 
 class _Kept:
-    def __init__(self, git: Git) -> None:
-        self.git, self.is_old, held = git, False, ExitStack()
+    def __init__(self, git: Git, packs: set[str]) -> None:
+        self.git, self.packs, self.is_old = git, packs, False
+        held = ExitStack()
         self.child = held.enter_context(git.unwatched(*COMMAND))
         held.callback(alarms.after(LIFE_SECONDS, lambda: _retire(self)))
         self.close = held.close
@@ -34,9 +36,9 @@ def cat_file(git: Git) -> Iterator[Child]:
             child.end_input()
             child.finish()
         return
-    require_objects_directory(git.path)
     with gate.hold():
-        kept = _take(git) or _Kept(git)
+        packs = _packs_of(git)
+        kept = _take(git, packs) or _Kept(git, packs)
         try:
             with kept.child.within(gate.deadline_seconds):
                 yield kept.child
@@ -46,16 +48,28 @@ def cat_file(git: Git) -> Iterator[Child]:
     _put_back(kept)
 
 
-def close_all() -> None:
-    for kept in list(_idle):
-        _retire(kept)
+def _packs_of(git: Git) -> set[str]:
+    try:
+        with os.scandir(git.path / "objects" / "pack") as files:
+            return {file.name for file in files if file.name.endswith(".pack")}
+    except FileNotFoundError:
+        require_objects_directory(git.path)
+        return set()
 
 
-def _take(git: Git) -> _Kept | None:
+def _take(git: Git, packs: set[str]) -> _Kept | None:
+    """A running git finds new packs, but is of no use once a pack has gone.
+
+    It may still read what was pruned. And it keeps the old multi-pack-index: if that leads to a
+    deleted pack, git calls the object missing, though another of its packs has a copy.
+    """
     with _lock:
-        if kept := next((k for k in _idle if k.git == git and k.child.is_running), None):
-            _idle.remove(kept)
-        return kept
+        for kept in _idle:
+            if kept.git == git and kept.packs <= packs and kept.child.is_running:
+                _idle.remove(kept)
+                kept.packs = packs
+                return kept
+    return None
 
 
 def _put_back(kept: _Kept) -> None:

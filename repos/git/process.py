@@ -89,8 +89,7 @@ class Gate:
 
     hold: Callable[[], AbstractContextManager[None]]
     deadline_seconds: float
-    # A git that has run before may still see objects that have been pruned since.
-    only_reads: bool = False
+    only_reads: bool = False  # Nothing is stored on a git's word, so one that is kept will do.
 
 
 OPEN_GATE = Gate(nullcontext, 600)
@@ -232,7 +231,6 @@ class Git:
     environment: Mapping[str, str] = field(default_factory=dict)
     # Git inherits the locks that it runs under, so an orphan holds them until it ends.
     locks: tuple[int, ...] = ()
-    epoch: int = 0  # It rises once objects are gone that nobody may read again.
 
     def with_environment(self, **variables: str) -> Self:
         return replace(self, environment={**self.environment, **variables})

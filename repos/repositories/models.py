@@ -181,8 +181,7 @@ class Repository(models.Model):
     @property
     def git(self) -> Git:
         name = self.storage_id.hex
-        path = storage_root() / name[:2] / f"{name}.git"
-        return Git(path, settings.FORGE_GIT_MEMORY, epoch=self.cache_epoch)
+        return Git(storage_root() / name[:2] / f"{name}.git", settings.FORGE_GIT_MEMORY)
 
 
 class FormerName(models.Model):

@@ -109,7 +109,7 @@ def remove_uploads(repository: Repository, paths: Iterable[Path]) -> None:
 
 def sweep_strays(folder: str, names_in: Callable[[Repository], Iterable[str]]) -> Iterator[None]:
     """Remove files without a row: those left by a crash, or deleted during a backup."""
-    for repository in Repository.objects.filter(is_purging=False).only("storage_id", "cache_epoch"):
+    for repository in Repository.objects.filter(is_purging=False).only("storage_id"):
         with suppress(FileNotFoundError):
             files = list(own_file(repository.git, folder).iterdir())
             named, before = set(names_in(repository)), time.time() - STRAY_AFTER_SECONDS

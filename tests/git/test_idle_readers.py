@@ -4,13 +4,13 @@ import os
 
 import psutil
 import pytest
-from django.db.models import F
 
 from repos.git import idle_readers
 from repos.git.process import STARTED
 from repos.operations.housekeeping import housekeep
-from repos.repositories.models import Repository
+from repos.operations.secrets.actions import plan_purge, purge
 from tests.support.programs import wait_until
+from tests.support.readers import close_idle_readers
 
 
 @pytest.fixture
@@ -22,9 +22,9 @@ def show(client, owner, repository, monkeypatch):
 
     monkeypatch.setattr(idle_readers, "LIFE_SECONDS", 600)
     client.force_login(owner.user)
-    idle_readers.close_all()
+    close_idle_readers()
     yield show
-    idle_readers.close_all()
+    close_idle_readers()
 
 
 def started():
@@ -39,24 +39,44 @@ def readers():
     return [each for each in mine if each.info["name"] == "git" and each.info["status"] != "zombie"]
 
 
-def test_one_reader_sees_later_pushes_and_repacks_and_is_replaced_if_it_dies(
-    work, repository, show
-):
+def pack_again(git, name):
+    """As a push does that repeats a file."""
+    git.run("pack-objects", str(git.path / "objects/pack/pack"), stdin=git.run("rev-parse", name))
+
+
+def test_one_reader_sees_later_pushes_and_is_replaced_if_it_dies(work, show):
     assert show("blob/main/README.md") == (200, 1)
-    work.push_commit({"pushed": "1", "repacked": "2", "last": "3"})
+    work.push_commit({"pushed": "1", "last": "2"})
     assert show("blob/main/pushed") == (200, 0)
-    housekeep(repository)
-    assert show("blob/main/repacked") == (200, 0)
     [reader] = readers()
     reader.kill()
     wait_until(lambda: not readers())
     assert show("blob/main/last") == (200, 1)
 
 
+def test_a_file_that_was_in_two_packs_is_found_once_one_is_rolled_up(work, repository, show):
+    """Of two packs the multi-pack-index names the newer, unless the other is the largest."""
+    work.push_commit({f"large/{n}": f"large {n}" for n in range(60)})
+    housekeep(repository, prune=True)
+    work.push_commit({f"middle/{n}": f"middle {n}" for n in range(20)})
+    for pack in repository.git.path.glob("objects/pack/*.pack"):
+        os.utime(pack, (1, 1))
+    pack_again(repository.git, "main:middle/0")
+    housekeep(repository)
+    assert show("blob/main/README.md") == (200, 1)
+
+    pack_again(repository.git, "main:middle/1")
+    housekeep(repository)
+
+    assert show("blob/main/middle/0")[0] == 200
+
+
 def test_no_reader_outlasts_a_purge(work, repository, show):
-    assert show("blob/main/README.md") == (200, 1)
-    Repository.objects.filter(pk=repository.pk).update(cache_epoch=F("cache_epoch") + 1)
-    assert show("blob/main/README.md") == (200, 1)
+    dropped = work.push_commit({"secret": "hunter2"})
+    assert show("blob/main/secret") == (200, 1)
+    work.run("push", "--force", "origin", "HEAD~:main")
+    list(purge(plan_purge([repository], [dropped], mover=None)))
+    assert show(f"blob/{dropped}/README.md")[0] == 404
 
 
 def test_a_reader_ends_by_itself(work, show, monkeypatch):

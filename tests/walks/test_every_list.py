@@ -34,6 +34,7 @@ from tests.support.oauth import App
 from tests.support.people import PASSWORD, unique
 from tests.support.programs import wait_until
 from tests.support.protection import add_ruleset, annotation, checks_rule, run_check
+from tests.support.readers import close_idle_readers
 from tests.support.receiver import add_hook
 from tests.support.releases import release, upload
 from tests.support.workflows import set_secret
@@ -207,7 +208,7 @@ def test_no_list_costs_more_for_more_rows(
     def cost(path):
         url, asker = path.format(org=org, repo=repo, me=me), panel if "/admin/" in path else client
         memo._store().execute("DELETE FROM memo")
-        idle_readers.close_all()
+        close_idle_readers()
         before = gits_started()
         with CaptureQueriesContext(connection) as queries:
             assert asker.get(url, headers=token).status_code == 200, path
@@ -224,7 +225,7 @@ def test_no_list_costs_more_for_more_rows(
             add_a_row_to_each()
         wait_until(lambda: not pending.exists(), "the deliveries")
         measured.append({path: cost(path) for path in COSTS})
-    idle_readers.close_all()
+    close_idle_readers()
     few, more = measured
     grown = {path: (few[path], more[path]) for path in COSTS if few[path] != more[path]}
     assert not grown, f"these grow with their rows: {grown}"
