@@ -23,7 +23,7 @@ from repos.repositories.models import (
     SquashTitle,
     Star,
 )
-from repos.repositories.topics import topic_names, topics_of
+from repos.repositories.topics import topics_of
 
 RoleName = Annotated[str, Literal["none", "read", "triage", "write", "maintain", "admin"]]
 PERMISSION_OF_TEAM: dict[Role, TeamPermission] = {
@@ -36,9 +36,7 @@ PERMISSION_OF_TEAM: dict[Role, TeamPermission] = {
 
 
 class RepositoryBody(Node, Dated):
-    def __init__(
-        self, repository: Repository, forks: int | None = None, topics: list[str] | None = None
-    ) -> None:
+    def __init__(self, repository: Repository, forks: int | None = None) -> None:
         """Without a count of the forks that the reader may see, the public ones are counted."""
         if forks is None:
             forks = readable_by(Caller()).filter(parent=repository.pk).count()
@@ -61,7 +59,7 @@ class RepositoryBody(Node, Dated):
         self.has_issues: bool = repository.has_issues
         self.allow_forking: bool = repository.allow_forking
         self.homepage: str | None = repository.homepage or None
-        self.topics: list[str] = topics_of(repository) if topics is None else topics
+        self.topics: list[str] = topics_of(repository)
         self.open_issues: int = open_issues
         self.open_issues_count: int = open_issues
         self.default_branch: str = repository.default_branch
@@ -172,7 +170,7 @@ class FullRepository(RepositoryBody, MergeSettings):
         forks = (
             readable_by(caller).filter(parent=repository).count() if _any_fork(repository.pk) else 0
         )
-        RepositoryBody.__init__(self, repository, forks, topic_names(repository.pk))
+        RepositoryBody.__init__(self, repository, forks)
         MergeSettings.__init__(self, repository)
         self.permissions: Permissions = Permissions(role_of(caller, repository))
         self.subscribers_count = count_watchers(repository)

@@ -25,7 +25,7 @@ from repos.keys.addresses import accounts_by_address
 from repos.releases.models import Release
 from repos.releases.queries import latest_release
 from repos.repositories.models import Repository
-from repos.repositories.topics import topic_names
+from repos.repositories.topics import topics_of
 
 MAX_FACES = 14
 MAX_LANGUAGES = 6
@@ -62,7 +62,7 @@ class Contents(NamedTuple):
 def about(repository: Repository, tip: str | None, *, may_wait: bool) -> dict[str, object]:
     """Unless it `may_wait`, it has no `contents` until they are in the cache."""
     found: dict[str, object] = {
-        "topics": topic_names(repository.pk),
+        "topics": topics_of(repository),
         "release": _latest(repository),
         "is_partial": bool(tip),
     }

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from django.db.models import F, Func, IntegerField, OuterRef, Q, QuerySet, Subquery
+from django.db.models import F, Func, IntegerField, OuterRef, Prefetch, Q, QuerySet, Subquery
 
 from forge.accounts.callers import Caller
 from forge.accounts.models import Organization, Owner, Scope, Team, User
@@ -75,7 +75,8 @@ def with_fork_counts(caller: Caller, rows: QuerySet[Repository]) -> QuerySet[Rep
     """Also load what else a list shows of each: its owner and its topics."""
     forks = readable_by(caller).filter(parent=OuterRef("pk"))
     count = forks.values(count=Func("pk", function="COUNT", output_field=IntegerField()))
-    rows = rows.select_related("owner__user").prefetch_related("topics")
+    topics = Prefetch("topics", to_attr="listed_topics")
+    rows = rows.select_related("owner__user").prefetch_related(topics)
     return rows.annotate(fork_count=Subquery(count))
 
 

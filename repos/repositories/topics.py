@@ -19,14 +19,15 @@ MAX_TOPICS = 20
 TOPIC = re.compile(rf"[a-z0-9][a-z0-9-]{{0,{MAX_TOPIC_LENGTH - 1}}}")
 
 
-@prepared
-def topic_names(repository_id: int) -> QuerySet[Topic, str]:
-    return Topic.objects.filter(repository=repository_id).values_list("name", flat=True)
-
-
 def topics_of(repository: Repository) -> list[str]:
-    """For rows whose topics may have been prefetched."""
-    return [topic.name for topic in repository.topics.all()]
+    """The rows of a list bring theirs along: see `with_fork_counts`."""
+    listed = vars(repository).get("listed_topics")
+    return _names(repository.pk) if listed is None else [topic.name for topic in listed]
+
+
+@prepared
+def _names(repository_id: int) -> QuerySet[Topic, str]:
+    return Topic.objects.filter(repository=repository_id).values_list("name", flat=True)
 
 
 @transaction.atomic
