@@ -13,19 +13,20 @@ from repos.pulls.models import PullRequest, Version
 from repos.refs.queries import current_ids
 from repos.repositories.models import Repository
 
-
-@prepared_models(
+RELATED = (
     *("issue", "issue__repository", "issue__repository__owner", "issue__author"),
     *("head_repository", "head_repository__owner", "head_owner"),
 )
+
+
+@prepared_models(*RELATED)
 def pulls_with_key(key: int) -> QuerySet[PullRequest]:
-    """One or none, with what `pulls` brings along."""
+    """One or none."""
     return PullRequest.objects.filter(pk=key)
 
 
 def pulls() -> QuerySet[PullRequest]:
-    related = ("issue__repository__owner", "issue__author", "head_repository__owner", "head_owner")
-    return PullRequest.objects.select_related(*related)
+    return PullRequest.objects.select_related(*RELATED)
 
 
 def open_pulls() -> QuerySet[PullRequest]:

@@ -25,11 +25,10 @@ def move_uppers(lower: PullRequest, actor: User) -> list[int]:
     """
     if lower.is_from_fork or not _any_into(lower.repository.pk, lower.head_branch):
         return []
-    uppers = list(_into(lower.repository, lower.head_branch))
-    if not uppers or is_long_lived(lower):
+    if is_long_lived(lower):
         return []
     moved = []
-    for upper in uppers:
+    for upper in _into(lower.repository, lower.head_branch):
         lock_issue(upper.issue)
         with suppress(Invalid):  # It would be a duplicate, or merge a branch into itself.
             set_base(upper, lower.base_branch, actor)
