@@ -81,7 +81,8 @@ class Quarantine:
         destination, size = self._objects / "pack", 0
         indexes = list(self._packs.glob("*.idx"))
         for index in indexes:
-            # Git sees a pack once its index is there.
+            # Git sees a pack once its index is there. Until then the .keep tells it from a pack
+            # that has lost its index, which `index_bare_packs` would index afresh.
             for suffix in (".keep", ".pack", ".rev", ".idx"):
                 file = index.with_suffix(suffix)
                 size += file.stat().st_size
