@@ -35,8 +35,9 @@ BETWEEN_BACKUPS_SECONDS = 3
 # With less than this for each kill, a run has shown nothing.
 ENOUGH = {"push": 2, "pull": 0.5, "merge": 0.3, "comment": 0.5, "clone": 0.2}
 ENOUGH |= {"issue": 0.3, "status": 0.3, "attachment": 0.3, "push that lost a race": 0.2}
-ENOUGH |= {"write by SSH": 0.5, "write by GraphQL": 1, "entry": 0.2}
-ENOUGH |= {"landing from the queue": 0.1, "job that passed": 0.3}
+ENOUGH |= {"write by SSH": 0.5, "write by GraphQL": 1}
+# A killed runner holds the queue up until its job's lease ends, which takes about a round of kills.
+ENOUGH |= {"entry": 0.06, "landing from the queue": 0.03, "job that passed": 0.15}
 
 
 class Soak:
