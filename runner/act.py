@@ -32,7 +32,7 @@ def prepare(
     job = {"name": mark, "runs-on": PLATFORM, **assignment["job"]}
     secrets = assignment["secrets"]
     if isolation.has_shims:
-        shims.write_shims(folder, isolation.search_path(), assignment["local_manifests"])
+        shims.write_shims(folder, inside, isolation.search_path(), env)
         job = shims.shimmed_job(job, inside / shims.FOLDER)
         secrets = {
             name: text.replace(shims.OPENING, shims.DEFUSED_OPENING)

@@ -14,7 +14,7 @@ import yaml
 from runner.errors import JobFailed, Refused
 from runner.isolation import Isolation, proxies
 from runner.processes import run_command
-from runner.shims import shim_action
+from runner.shims import shimmed_manifest
 from runner.site import Site
 
 MAX_ACTIONS = 100
@@ -42,7 +42,7 @@ async def fetch_actions(
 ) -> dict[str, Path]:
     """Map OWNER/REPO@REF to its files, for these and for all that they use in turn."""
     found: dict[str, Path] = {}
-    waiting, seen, composites = list(wanted), set[str](), set[Path]()
+    waiting, seen, composites = list(wanted), set[str](), dict[Path, str]()
     while waiting:
         if (uses := waiting.pop()) in seen or uses.startswith("."):
             continue
@@ -68,9 +68,12 @@ async def fetch_actions(
             file.write_text(yaml.safe_dump(action))
         waiting += (str(step["uses"]).strip() for step in using)
         if steps and isolation.has_shims:
-            composites.add(file.resolve())
-    for file in composites:
-        shim_action(file)
+            composites[file.resolve()] = uses
+    for file, uses in composites.items():
+        try:
+            file.write_bytes(shimmed_manifest(file.read_bytes()))
+        except JobFailed as error:
+            raise JobFailed(f"The action {uses} cannot be run. {error}") from None
     return found
 
 

@@ -67,7 +67,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--url", required=True, type=_site, help="the site, such as https://git.example.com")
     add("--labels", default=USUAL_LABELS, help="A,B: besides self-hosted, linux and x64 or arm64")
     add("--name", help="what the site calls it")
-    add("--isolation", choices=MODES, help="by default docker, or else bubblewrap")
+    add("--isolation", choices=MODES, default="bubblewrap", help="by default bubblewrap")
     add("--image", default=USUAL_IMAGE, help="with docker, the image of a job that names none")
     add(
         "--mount",

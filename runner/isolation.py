@@ -96,7 +96,7 @@ class Isolation:
                 self.require_docker(f"`{key}`")
 
     def require_docker(self, what: str) -> None:
-        raise JobFailed(f"{what} needs a runner with a Docker engine, and this one has none.")
+        raise JobFailed(f"{what} needs a runner with `--isolation docker`, and this is not one.")
 
     async def clean_up(self, slot: Slot) -> None:
         """Remove what a job has left, beyond its processes."""
@@ -230,19 +230,21 @@ def proxies() -> dict[str, str]:
 
 
 async def choose_isolation(
-    mode: str | None, image: str, mounts: list[Path], private: list[Path], allowed: list[Network]
+    mode: str, image: str, mounts: list[Path], private: list[Path], allowed: list[Network]
 ) -> Isolation:
     act, *_ = (_required(name) for name in ("act", "bash", "git", "sed", "setsid", "tar"))
     if mode == "none":
         return Isolation(act)
-    socket = os.environ.get("DOCKER_HOST", "unix:///var/run/docker.sock").removeprefix("unix://")
-    if mode != "bubblewrap" and await _answers(socket):
+    if mode == "docker":  # Never unasked: its jobs have no shims, and no limits on their network.
+        host = os.environ.get("DOCKER_HOST", "unix:///var/run/docker.sock")
+        if not await _answers(socket := host.removeprefix("unix://")):
+            raise SetupError(
+                f"no Docker engine answers at {socket}. Start one, or set DOCKER_HOST."
+            )
         return Docker(act, socket, image)
-    if mode == "docker":
-        raise SetupError(f"no Docker engine answers at {socket}. Start one, or set DOCKER_HOST.")
-    otherwise = "Or, to let jobs do all that this user can, give --isolation none."
+    otherwise = "Or, only for jobs that you trust, give --isolation docker or --isolation none."
     if (bwrap := shutil.which("bwrap")) is None:
-        raise SetupError(f"jobs need a Docker engine or bubblewrap. Install one. {otherwise}")
+        raise SetupError(f"the runner needs bubblewrap. Install it. {otherwise}")
     chosen = Bubblewrap(
         act, Path(bwrap).resolve(), _required("slirp4netns"), mounts, private, allowed
     )

@@ -39,10 +39,11 @@ restore_texts() {
 # act reads its files even when it has killed this script, so the step writes to others.
 divert_files() {
     local name
-    for name in GITHUB_ENV GITHUB_OUTPUT GITHUB_STATE; do
+    for name in GITHUB_ENV GITHUB_OUTPUT GITHUB_STATE GITHUB_PATH; do
         [[ -f ${!name} ]] || continue
         : >"${!name}.step"
-        files+=("${!name}") changed+=("$name=${!name}.step")
+        changed+=("$name=${!name}.step")
+        [[ $name = GITHUB_PATH ]] || files+=("${!name}")
     done
 }
 
@@ -51,6 +52,8 @@ copy_files() {
     for file in "${files[@]}"; do
         [[ -s $file.step || -s $file ]] && edit "$defuse" "$file.step" >"$file"
     done
+    # The shims come last, and so go ahead of what the step has added.
+    [[ -f $GITHUB_PATH ]] && printf '%s\n%s\n' "$(<"$GITHUB_PATH.step")" "$shims" >"$GITHUB_PATH"
 }
 
 # Each second, so that what a step has set outlasts its cancellation.
@@ -59,16 +62,21 @@ keep_copying_files() {
     copy_files
 }
 
-# act reads a local action from the workspace. So between steps, a manifest whose shells would miss
-# this script gives way to one whose shells do not.
-swap_manifests() {
-    local each manifest
-    [[ $GITHUB_WORKSPACE ]] || return
-    for each in "$shims"/manifests/*/; do
-        [[ -d $each ]] && manifest=$GITHUB_WORKSPACE/$(<"$each/path") || continue
-        [[ -f $manifest && $(<"$manifest") = "$(<"$each/$1")" ]] || continue
-        command -p cat "$each/$2" >"$manifest"
-    done
+# act reads a local action from the workspace. So between steps, the manifest of the next one gives
+# way to the text that local_action.bash has got for it.
+swap_manifest() {
+    local own=$shims/manifest manifest
+    [[ $GITHUB_WORKSPACE && -d $own ]] || return 0
+    manifest=$GITHUB_WORKSPACE/$(<"$own/path")
+    [[ -f $manifest && $(<"$manifest") = "$(<"$own/$1")" ]] || return 0
+    command -p cat "$own/$2" 2>/dev/null >"$manifest"
+}
+
+# Failing this step would not do, as act may go on to the next.
+end_job() {
+    printf '::error::A local action cannot be run. %s\n%131072s' "$1" ''
+    kill -KILL "$PPID"
+    exit 1
 }
 
 step() {
@@ -90,11 +98,15 @@ relay() {
 
 restore_texts
 divert_files
-swap_manifests shimmed written
+swap_manifest shimmed written
 exec 4>&1
 status=$({ step "$@" | relay | keep_copying_files; } 3>&1 2>/dev/null)
-swap_manifests written shimmed
-[[ -w $GITHUB_PATH ]] && printf '\n%s\n' "$shims" >>"$GITHUB_PATH" # Ahead of what the step added.
+if [[ ${0##*/} = forge-local-action ]]; then
+    [[ $status = 0 ]] || end_job "Its manifest could not be copied."
+    swap_manifest written shimmed || end_job "$(<"$shims/manifest/path") must be writable."
+else
+    swap_manifest written shimmed # This may have been a hashFiles() in that action's inputs.
+fi
 # Once this is written, act has read all before it, as a terminal holds less. It ends no line.
 [[ $status = 0 ]] || printf '%131072s' ''
 exit "${status:-1}"

@@ -11,7 +11,7 @@ from yarl import URL
 from runner.actions import STAND_IN_URL
 from runner.isolation import proxies
 from runner.masks import Masks
-from runner.shims import DEFUSED_OPENING, FIRST_STEP, OPENING
+from runner.shims import DEFUSED_OPENING, OPENING, OWN_STEP
 
 OUTPUTS_STEP = "forge-outputs"
 MAX_LINE_LENGTH = 1 << 15
@@ -107,7 +107,7 @@ class Transcript:
 
     def _take_entry(self, entry: dict[str, Any], message: str) -> None:
         ids = entry.get("stepID") or entry.get("stepid") or []
-        if ids == [FIRST_STEP] and entry.get("level") != "error":
+        if ids and ids[-1].startswith(OWN_STEP) and entry.get("level") != "error":
             return
         if ids and message.startswith(UNEVALUATED) and entry.get("stage") == "Main":
             self._note_fault(ids[0], message)

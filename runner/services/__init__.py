@@ -19,6 +19,7 @@ from aiohttp.typedefs import Handler
 from runner.errors import Refused
 from runner.services.artifacts import Artifacts
 from runner.services.caches import Caches
+from runner.services.manifests import shim_manifest
 from runner.services.transfers import Transfers
 from runner.site import Site
 
@@ -49,6 +50,7 @@ async def job_services(
 
     application = web.Application(middlewares=[guard])
     application.add_routes([*Artifacts(transfers).routes(), *Caches(transfers).routes()])
+    application.router.add_post("/manifest", shim_manifest)
     server = web.AppRunner(application, access_log=None, shutdown_timeout=0.1)
     await server.setup()
     try:

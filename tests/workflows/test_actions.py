@@ -175,6 +175,14 @@ def engine():
         server.shutdown()
 
 
+def test_docker_is_never_chosen_unasked(owner, repository, start_runner, engine):
+    host, calls = engine
+
+    start_runner(owner, repository, isolation=None, DOCKER_HOST=host)
+
+    assert (repository.runners.get().isolation, calls) == ("bubblewrap", [])
+
+
 def test_with_docker_act_gets_a_container_that_cannot_reach_the_engine(
     work, owner, repository, start_runner, engine, tmp_path
 ):
@@ -193,7 +201,7 @@ def test_with_docker_act_gets_a_container_that_cannot_reach_the_engine(
         repository,
         "--image",
         "builder:1",
-        isolation=None,
+        isolation="docker",
         DOCKER_HOST=host,
         PATH=path,
         HOST_SECRET="x",

@@ -153,7 +153,7 @@ def test_a_runner_says_in_one_line_what_is_missing(server, tmp_path):
 
     every = ("act", "bash", "git", "sed", "setsid", "tar", "slirp4netns", "bwrap")
     assert "needs act" in complaint(*every[1:])
-    assert "need a Docker engine or bubblewrap" in complaint(*every[:-1])
+    assert "needs bubblewrap" in complaint(*every[:-1])
     assert "needs slirp4netns" in complaint(*every[:-2], "bwrap")
     assert "no Docker engine answers" in complaint(*every, options=["--isolation", "docker"])
     assert "set FORGE_RUNNER_TOKEN" in complaint(*every)

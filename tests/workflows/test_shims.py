@@ -104,6 +104,71 @@ def test_what_a_killed_step_has_set_is_kept_as_text(runner, work, owner, reposit
     assert said(owner, run)[-1] == TEXT
 
 
+def test_a_local_action_is_shimmed_whoever_wrote_it_and_whatever_came_before(
+    runner, work, owner, repository
+):
+    def composite(*steps):
+        return json.dumps({"runs": {"using": "composite", "steps": steps}})
+
+    def setting(name, shell="/bin/sh {0}"):
+        return {"shell": shell, "run": f'echo "{name}=$(cat text)" >> $GITHUB_ENV'}
+
+    killed = {
+        "shell": "bash",
+        "continue-on-error": True,
+        "run": 'echo /usr/bin >> $GITHUB_PATH; until grep -qx /usr/bin "${GITHUB_PATH%.step}"\n'
+        "do sleep 0.05; done; kill -KILL $(cut -d' ' -f6 /proc/$PPID/stat); sleep 600",
+    }
+    fetched = owner.create("tool", is_private=False)
+    owner.init(fetched, "v1").push_commit({"action.yml": composite({"uses": "./made/c"})})
+    files = {
+        "text": TEXT,
+        "a/action.yml": composite({"shell": "bash", "run": "true"}),
+        "new/a.yml": composite(setting("CHANGED"), killed, {"uses": "./made/b"}),
+        "new/b/action.yaml": composite(setting("NESTED")),
+        "new/c/action.yml": composite(setting("FETCHED")),
+    }
+    steps = [
+        f"{CHECKOUT}; cp -r new made; cp new/a.yml a/action.yml",
+        {"uses": "./a", "env": {"KEY": "${{ hashFiles('text') }}"}},
+        {"uses": f"{fetched}@v1"},
+        killed,
+        setting("NAMED", "sh"),
+        f'{SHOW} "$CHANGED" "$NESTED" "$FETCHED" "$NAMED"; cmp new/a.yml a/action.yml',
+    ]
+
+    run = ended(push(work, repository, files, ci=script(*steps)))
+
+    lines = said(owner, run)
+    assert (run.conclusion, lines[-4:]) == ("success", [TEXT] * 4), lines
+    shown = [each for each in run.jobs.get().steps if not each["name"].startswith("Post ")]
+    assert len(shown) == len(["Set up job", *steps, "Complete job"])
+
+
+def test_a_local_action_that_cannot_be_shimmed_is_not_run(runner, work, owner, repository):
+    step = "{shell: '/bin/sh {0}', run: echo unshimmed}"
+    files = {
+        "merging/action.yml": f"runs: {{using: composite, steps: [{{<<: {step}}}]}}",
+        "plain/action.yml": "runs: {using: composite, steps: [{shell: sh, run: echo plain}]}",
+        "fixed/action.yml": f"runs: {{using: composite, steps: [{step}]}}",
+    }
+    steps = [
+        CHECKOUT,
+        {"uses": "./merging", "continue-on-error": True},
+        "chmod a-w */action.yml",
+        {"uses": "./plain"},
+        {"uses": "./fixed", "if": "always()"},
+    ]
+
+    run = ended(push(work, repository, files, ci=script(*steps)))
+
+    log = "\n".join(said(owner, run))
+    assert (run.conclusion, "unshimmed" in log) == ("failure", False), log
+    assert "The action ./merging cannot be run. Its manifest has a merge key" in log
+    assert "\nplain\n" in log
+    assert "fixed/action.yml must be writable" in log
+
+
 def test_a_shell_keeps_its_last_words_and_its_daemon_however_it_is_named(
     runner, work, owner, repository
 ):

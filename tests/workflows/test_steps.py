@@ -163,9 +163,9 @@ def test_a_branch_or_a_message_never_becomes_an_expression(runner, work, owner, 
     [
         (
             "STEPS, services: {db: {image: postgres}}",
-            "`services` needs a runner with a Docker engine",
+            "`services` needs a runner with `--isolation docker`",
         ),
-        ("STEPS, container: python", "`container` needs a runner with a Docker engine"),
+        ("STEPS, container: python", "`container` needs a runner with `--isolation docker`"),
         (
             "runs-on: ubuntu-latest, steps: [uses: 'docker://alpine']",
             "docker://alpine needs a runner",

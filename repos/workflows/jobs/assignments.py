@@ -52,7 +52,6 @@ def assignment_for(job: Job) -> dict[str, Any]:
     env = _env(leg, own := own | {"secrets": secrets})
     containers = _containers(leg.job.node, own | {"env": env})
     home = _home_of(run, leg)
-    actions, local_manifests = _actions(run, leg.job.node["steps"])
     return {
         "id": job.pk,
         "name": f"{run.repository}: {run} / {job}",
@@ -67,8 +66,7 @@ def assignment_for(job: Job) -> dict[str, Any]:
         "env": _default_env(contexts["github"]),
         "site_urls": _site_urls(),
         "secrets": _named_in(leg, secrets),
-        "actions": [*map(home.resolve, actions)],
-        "local_manifests": local_manifests,
+        "actions": [*map(home.resolve, _actions(run, leg.job.node["steps"]))],
         "timeout_seconds": job.timeout_seconds,
         "max_log_bytes": settings.FORGE_MAX_LOG_SIZE,
         "max_upload_bytes": max(settings.FORGE_ARTIFACT_QUOTA, settings.FORGE_CACHE_QUOTA),
@@ -196,21 +194,19 @@ def _default_env(github: dict[str, Any]) -> dict[str, str]:
     }
 
 
-def _actions(run: Run, steps: Node) -> tuple[list[str], dict[str, str]]:
-    """The other repositories' actions that it uses, and the manifests of its own by path."""
-    waiting, seen, manifests = [steps], set[str](), dict[str, str]()
+def _actions(run: Run, steps: Node) -> list[str]:
+    """The other repositories' actions that it uses, or that its own do."""
+    waiting, seen = [steps], set[str]()
     while waiting:
         for step in waiting.pop().sequence():
             if (uses := to_text(step["uses"].value).strip()) and uses not in seen:
                 seen.add(uses)
                 if uses.startswith(".") and len(seen) <= MAX_LOCAL_ACTIONS:
-                    for path, text, inner in _local_manifests(run, uses):
-                        manifests[path] = text
-                        waiting.append(inner)
-    return sorted(uses for uses in seen if not uses.startswith(".")), manifests
+                    waiting += _local_steps(run, uses)
+    return sorted(uses for uses in seen if not uses.startswith("."))
 
 
-def _local_manifests(run: Run, uses: str) -> list[tuple[str, str, Node]]:
+def _local_steps(run: Run, uses: str) -> list[Node]:
     """The repository may be checked out in a folder, so the path's first part may be that."""
     path = path_of(uses)
     for folder in (path, path[1:]):
@@ -218,6 +214,5 @@ def _local_manifests(run: Run, uses: str) -> list[tuple[str, str, Node]]:
             with suppress(NotFound, WorkflowError):
                 if (entry := entry_at(run.repository, run.sha, (*folder, name))).is_file:
                     text = source_of(run.repository, uses, entry.id)
-                    steps = read_document(uses, text)["runs"]["steps"]
-                    return [(f"{uses}/{name.decode()}", text, steps)]
+                    return [read_document(uses, text)["runs"]["steps"]]
     return []
