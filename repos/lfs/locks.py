@@ -2,7 +2,8 @@
 
 import hashlib
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
+from functools import partial
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -13,6 +14,7 @@ from forge.db.connections import release_connection
 from forge.db.prepared import prepared
 from forge.errors import Conflict, Forbidden, Invalid, NotFound, Refusal
 from repos.git.additions import touched_paths
+from repos.git.changed_paths import changed_paths
 from repos.git.quarantine import Quarantine
 from repos.lfs.models import LfsLock
 from repos.refs.updates import Update
@@ -64,20 +66,40 @@ def refuse_locked_files(
     """A push's new commits may not change a file that someone else has locked."""
     if not (tips := {update.new for update in updates if not update.deletes}):
         return
-    holders = {
-        path.encode(): login
-        for path, key, login in _held(repository.pk)
-        if caller.user is None or key != caller.user.pk
-    }
+    paths = partial(touched_paths, quarantine.git, tips, with_deleted=True)
+    if locked := _first_locked(repository, paths, {caller.require().pk}):
+        raise Refusal(
+            f"this push changes {locked}.\nAsk them to unlock it. `git lfs locks` lists every lock."
+        )
+
+
+def lock_against_commits(caller: Caller, repository: Repository, tips: set[str]) -> str | None:
+    """Nor may those that a page or the API makes, or first puts on a branch."""
+    paths = partial(touched_paths, repository.git, tips, with_deleted=True)
+    locked = _first_locked(repository, paths, {caller.require().pk})
+    return locked and f"this changes {locked}. Ask them to unlock it"
+
+
+def lock_against_merge(
+    repository: Repository, old: str, new: str, *, spared: Container[int | None]
+) -> str | None:
+    """Its commits may be older than a lock, or a fork's. The locks of `spared` users let it by."""
+    paths = partial(changed_paths, repository.git, old, new)
+    locked = _first_locked(repository, paths, spared)
+    return locked and f"It changes {locked}. Ask them to unlock it."
+
+
+def _first_locked(
+    repository: Repository, paths: Callable[[], Iterable[bytes]], spared: Container[int | None]
+) -> str | None:
+    """Git is asked only if someone else holds a lock."""
+    held = _held(repository.pk)
+    holders = {path.encode(): login for path, key, login in held if key not in spared}
     release_connection()
-    if not holders:
-        return
-    for path in touched_paths(quarantine.git, tips, with_deleted=True):
+    for path in paths() if holders else ():
         if path in holders:
-            raise Refusal(
-                f"this push changes {path.decode()}, which {holders[path]} has locked.\n"
-                "Ask them to unlock it. `git lfs locks` lists every lock."
-            )
+            return f"{path.decode()}, which {holders[path]} has locked"
+    return None
 
 
 @prepared

@@ -1,6 +1,6 @@
 """The steps round `move_refs`, which every writer of refs takes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,6 +23,12 @@ from repos.refs.protection.direct_writes import guard
 from repos.refs.queries import current_ids, likely_bases
 from repos.refs.updates import ATOMIC_FAILURE, MayWrite, Update, Verdicts
 from repos.repositories.models import Repository, lock_repository
+
+# The apps above this one add theirs. Given where refs would go, each returns why they may not.
+CommitCheck = Callable[[Caller, Repository, set[str]], str | None]
+COMMIT_CHECKS: list[CommitCheck] = []
+# A push has checks of its own, and so has a merge. The other ways bring nobody's new work.
+CHECKED = (Via.WEB, Via.API)
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,15 @@ class RefWriter:
         """
         if not connection.in_atomic_block:  # What the rules ask of git is asked before the lock.
             guard(self.caller, self.repository, updates, via=self.via, inspector=self.inspector)
+            self.check_commits(*updates)
         self._move(updates, added_bytes)
+
+    def check_commits(self, *updates: Update) -> None:
+        """Call this before a transaction that will point a ref at a commit that may be new."""
+        if self.via in CHECKED and (pointed := [each for each in updates if not each.deletes]):
+            for check in COMMIT_CHECKS:
+                if reason := check(self.caller, self.repository, {each.new for each in pointed}):
+                    raise RefRefused(pointed[0].name, reason)
 
     @transaction.atomic
     def _move(self, updates: Sequence[Update], added_bytes: int) -> None:

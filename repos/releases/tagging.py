@@ -10,7 +10,7 @@ from forge.db.connections import release_connection
 from forge.errors import Conflict, Invalid, NotFound
 from repos.git.names import TAGS, ZERO_ID
 from repos.git.objects import Commit, reading
-from repos.refs.errors import MissingObjects, RefMoved
+from repos.refs.errors import MissingObjects, RefMoved, RefRefused
 from repos.refs.models import Via
 from repos.refs.queries import current_id
 from repos.refs.sources import find_source
@@ -51,7 +51,8 @@ def tagging_for(caller: Caller, release: Release, via: Via) -> Iterator[Tagging]
         if seen == ZERO_ID:
             try:
                 writer.require_whole(commit.id)
-            except MissingObjects as error:
+                writer.check_commits(Update(release.ref_name, ZERO_ID, commit.id))
+            except (MissingObjects, RefRefused) as error:
                 raise Invalid("target_commitish", error.message) from None
         yield Tagging(release.ref_name, release.target, seen, commit, writer)
 

@@ -4,7 +4,15 @@ import pytest
 
 from forge.accounts.models import AuditEntry
 from repos.repositories.models import Role
+from tests.rulesets.doors import Doors
 from tests.support.lfs import ATTRIBUTES, with_lfs
+from tests.support.protection import add_ruleset, rule
+from tests.support.pulls import merge, open_pull, reread
+from tests.support.queues import enqueue, wait_until_empty, why_it_left
+
+
+def take(person, repository, path):
+    person.http.post(f"/{repository}.git/info/lfs/locks", json={"path": path}).raise_for_status()
 
 
 @pytest.mark.needs("git-lfs")
@@ -28,6 +36,43 @@ def test_a_lock_stops_anothers_push_until_it_is_released(work, owner, teammate, 
     other.git("push")
     assert work.git("lfs", "locks") == ""
     assert AuditEntry.objects.filter(action="lfs.break_lock", actor=owner.user).count() == 1
+
+
+def test_a_lock_stops_anothers_commit_by_every_door(work, owner, teammate, repository):
+    repository.collaborators.create(user=teammate.user, role=Role.WRITE)
+    holder, other = Doors(owner, repository, work), Doors(teammate, repository, work)
+    work.git("push", "origin", "HEAD:refs/heads/topic")
+
+    for door in ("page", "REST", "GraphQL"):
+        take(owner, repository, door)
+        assert f"{door}, which {owner.login} has locked" in other.commit(door, path=door)
+        assert other.commit(door) is None
+        assert holder.commit(door, path=door) is None
+
+    assert other.commit("REST", branch="topic") is None
+    updated = teammate.api.post(f"{other.api}/merges", json={"base": "topic", "head": "main"})
+    assert updated.status_code == 201
+
+
+def test_a_lock_stops_a_merge_that_its_holder_has_no_part_in(work, owner, teammate, repository):
+    repository.collaborators.create(user=teammate.user, role=Role.WRITE)
+    first, second, queued = (open_pull(teammate, repository, work, name) for name in "abc")
+    holders = open_pull(owner, repository, work, "d")
+    for name in "abcd":
+        take(owner, repository, f"{name}.txt")
+    doors = Doors(teammate, repository, work)
+
+    for door, method in {"page": "merge", "REST": "squash", "GraphQL": "rebase"}.items():
+        assert f"a.txt, which {owner.login} has locked" in doors.merge(door, first, method)
+    assert merge(owner, second).status_code == 200
+    assert merge(teammate, holders, merge_method="squash").status_code == 200
+
+    add_ruleset(owner, repository, rule("merge_queue"))
+    enqueue(teammate, queued)
+    assert f"c.txt, which {owner.login} has locked" in why_it_left(queued)
+    enqueue(owner, queued)
+    wait_until_empty(repository)
+    assert reread(queued).merged_at
 
 
 @pytest.mark.needs("git-lfs")

@@ -11,6 +11,7 @@ from repos.git.scratch import ScratchArea, scratch_area
 from repos.git.writing import turn_to_commit
 from repos.keys.site import sign_as_site
 from repos.lfs.copying import copy_lfs_objects
+from repos.lfs.locks import lock_against_merge
 from repos.pulls import requirements
 from repos.pulls.locks import lock_pull
 from repos.pulls.merge_refs import stored_tree
@@ -54,6 +55,7 @@ def land(merge: Merge) -> None:
             return move(merge, MergeState.VALIDATING)
         check_merge(merge, readiness)
         commit, size = build(merge, readiness.comparison, stored_tree(pull, readiness))
+        check_locks(merge, readiness.base, commit)
         return commit_point(merge, writer, readiness, below, commit, size)
 
 
@@ -74,6 +76,14 @@ def take_lfs_objects(asked: Merge | QueueEntry, base: str) -> None:
     """A fork may have uploaded some after its last push."""
     if home := head_home(asked.pull):
         copy_lfs_objects(home, asked.pull.repository, asked.head_sha, beyond=[base])
+
+
+def check_locks(asked: Merge | QueueEntry, base: str, commit: str) -> None:
+    """Raise Blocked for an LFS lock, unless whoever holds it has opened this or is merging it."""
+    pull = asked.pull
+    spared = {asked.requester_id, pull.issue.author_id}
+    if reason := lock_against_merge(pull.repository, base, commit, spared=spared):
+        raise Blocked(reason)
 
 
 @transaction.atomic

@@ -141,6 +141,7 @@ def land(writer: RefWriter, entry: QueueEntry) -> None:
     follow_lowers(entry.pull)
     landing.take_lfs_objects(entry, entry.parent_id)
     try:
+        landing.check_locks(entry, entry.parent_id, entry.commit_id)
         commit_point(entry, writer, evidence_on(entry.pull), below)
     except Blocked as error:
         raise MustLeave(Cause.RULES, error.message) from None
