@@ -21,7 +21,7 @@ def create_user(
     caller: Caller, login: str, *, email: str, password: str | None, is_admin: bool = False
 ) -> User:
     """Make an account whose address counts as verified."""
-    user = new_user(login, email=email, password=password)
+    user = new_user(login, email=email, password=password, by_admin=True)
     user.is_admin = is_admin
     with transaction.atomic():
         caller.renewed().require_administrator()
@@ -32,9 +32,10 @@ def create_user(
     return user
 
 
-def new_user(login: str, *, email: str, password: str | None) -> User:
+def new_user(login: str, *, email: str, password: str | None, by_admin: bool = False) -> User:
     """Check and hash, which is slow, before any transaction begins."""
-    user = User(kind=Owner.Kind.USER, login=clean_login(login), email=free_email(email))
+    login = clean_login(login, by_admin=by_admin)
+    user = User(kind=Owner.Kind.USER, login=login, email=free_email(email))
     user.password = make_password(None) if password is None else hashed_password(password, user)
     return user
 
@@ -53,10 +54,15 @@ def save_new_user(user: User, *, is_verified: bool) -> EmailAddress:
 
 
 def create_organization(
-    login: str, *, owner: User, name: str = "", base_permission: str = Organization.Permission.NONE
+    login: str,
+    *,
+    owner: User,
+    name: str = "",
+    base_permission: str = Organization.Permission.NONE,
+    by_admin: bool = False,
 ) -> Organization:
     """Insert the rows. The action, which checks and audits, is `found_organization`."""
-    login = clean_login(login)
+    login = clean_login(login, by_admin=by_admin)
     with _claiming_name():
         organization = Organization.objects.create(
             kind=Owner.Kind.ORGANIZATION,

@@ -27,7 +27,7 @@ def create_bot(
         if not may_create_accounts(caller.renewed(), organization):
             message = f"A bot is an account, and sign-up is closed. {whom_to_ask(organization)}"
             raise Invalid("organization", message)
-    login = clean_login(login)
+    login = clean_login(login, by_admin=caller.is_admin)
     bot = Bot(
         kind=Owner.Kind.USER,
         login=login,

@@ -1,3 +1,4 @@
+import hashlib
 from typing import ClassVar, Self, TypeVar, cast
 from urllib.parse import quote, urlencode
 
@@ -88,12 +89,19 @@ class FormerLogin(models.Model):
 
 
 class FreedLogin(models.Model):
-    """One for each time that a deletion has freed a name. See placeholders.py."""
+    """One for each time that an account with this name was deleted.
+
+    Only an administrator can give the name out again. See also placeholders.py.
+    """
 
     digest = models.CharField(max_length=64, db_index=True)
 
     def __str__(self) -> str:
         return self.digest[:12]
+
+    @staticmethod
+    def digest_of(login: str) -> str:
+        return hashlib.sha256(login.lower().encode(errors="replace")).hexdigest()
 
 
 class Avatar(models.Model):

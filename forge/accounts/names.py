@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from django.db.models import CharField, Expression, Model, Subquery, Value
 from django.db.models.functions import Coalesce, Lower
 
-from forge.accounts.models import DELETED_MARK, MAX_LOGIN_LENGTH, FormerLogin, Owner
+from forge.accounts.models import DELETED_MARK, MAX_LOGIN_LENGTH, FormerLogin, FreedLogin, Owner
 from forge.errors import Invalid, NotFound
 
 LOGIN_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_-]*"
@@ -23,8 +23,11 @@ RESERVED = frozenset(
 )
 
 
-def clean_login(login: str, taker: Owner | None = None) -> str:
-    """Return a login that a new owner can take, or this one, who may have had it before."""
+def clean_login(login: str, taker: Owner | None = None, *, by_admin: bool = False) -> str:
+    """Return a login that a new owner can take, or this one, who may have had it before.
+
+    Old remotes, mentions and workflows still name a deleted account, so its names are held too.
+    """
     login = login.strip()
     if not re.fullmatch(LOGIN_PATTERN, login):
         raise Invalid(
@@ -39,6 +42,12 @@ def clean_login(login: str, taker: Owner | None = None) -> str:
     holders = Owner.objects.filter(login__lower=current_login(login))
     if (holders.exclude(pk=taker.pk) if taker else holders).exists():
         raise Invalid("login", f"The name {login} is taken.", "already_exists")
+    is_held = (
+        not by_admin and FreedLogin.objects.filter(digest=FreedLogin.digest_of(login)).exists()
+    )
+    if is_held and not (taker and answers_to(taker, login)):
+        message = f"The name {login} is held. Only an administrator of the site can give it out."
+        raise Invalid("login", message, "already_exists")
     return login
 
 

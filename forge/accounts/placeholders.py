@@ -1,10 +1,9 @@
 """The addresses under which accounts without a verified one commit, as bots do.
 
-One is NAME@noreply.invalid. Whoever takes a deleted account's name gets NAME+1@noreply.invalid,
+One is NAME@noreply.invalid. Whoever is given a deleted account's name gets NAME+1@noreply.invalid,
 and the next NAME+2, so that the commits of those before do not become theirs.
 """
 
-import hashlib
 from collections import Counter
 from collections.abc import Collection, Iterable
 
@@ -24,9 +23,9 @@ def placeholder_for(login: str) -> str:
 
 def placeholders_for(logins: Collection[str]) -> dict[str, str]:
     """By each of these, which are in lower case."""
-    freed = FreedLogin.objects.filter(digest__in=[*map(_digest, logins)])
+    freed = FreedLogin.objects.filter(digest__in=[*map(FreedLogin.digest_of, logins)])
     counts = Counter(freed.values_list("digest", flat=True))
-    return {login: _spelt(login, counts[_digest(login)]) for login in logins}
+    return {login: _spelt(login, counts[FreedLogin.digest_of(login)]) for login in logins}
 
 
 def users_by_placeholder(addresses: Iterable[str]) -> dict[str, User]:
@@ -43,13 +42,11 @@ def users_by_placeholder(addresses: Iterable[str]) -> dict[str, User]:
 
 
 def note_freed(logins: Iterable[str]) -> None:
-    FreedLogin.objects.bulk_create(FreedLogin(digest=_digest(login)) for login in logins)
+    FreedLogin.objects.bulk_create(
+        FreedLogin(digest=FreedLogin.digest_of(login)) for login in logins
+    )
 
 
 def _spelt(login: str, times_freed: int) -> str:
     suffix = f"+{times_freed}" if times_freed else ""
     return f"{login}{suffix}@{PLACEHOLDER_DOMAIN}"
-
-
-def _digest(login: str) -> str:
-    return hashlib.sha256(login.encode(errors="replace")).hexdigest()

@@ -38,7 +38,7 @@ def rename(caller: Caller, account: Account, login: str, *, shown: str = "") -> 
         return account
     if shown and shown != before:
         raise Conflict(f"{shown} has meanwhile been renamed to {before}. Nothing is changed yet.")
-    account.login = login = clean_login(login, taker=account)
+    account.login = login = clean_login(login, taker=account, by_admin=caller.is_admin)
     if isinstance(account, User) and is_placeholder(account.email):
         account.email = placeholder_for(login)
     try:

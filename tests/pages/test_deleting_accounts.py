@@ -9,17 +9,18 @@ from django.apps import apps
 from django.conf import settings
 from django.contrib.sessions.models import Session
 from django.db import transaction
+from django.test import override_settings
 
 from forge.accounts.avatars import set_avatar
 from forge.accounts.bots import create_bot
 from forge.accounts.callers import Caller
 from forge.accounts.deletion import delete_account, obstacles_to_deleting
-from forge.accounts.models import AuditEntry, Erasure, User
+from forge.accounts.models import AuditEntry, Erasure, Organization, User
 from forge.accounts.organizations.members import add_member
 from forge.accounts.renaming import rename
 from forge.config import environment
 from forge.encryption import decrypt
-from forge.errors import NotFound
+from forge.errors import Invalid, NotFound
 from forge.invitations.actions import invite
 from forge.outbox import lines
 from forge.outbox.models import Delivery, Event, Line
@@ -223,6 +224,32 @@ def test_a_deleted_organisation_tells_its_hooks_first(server, owner, administrat
     assert not organization.hooks.exists()
     with pytest.raises(NotFound):
         create_repository(administrator.caller, organization, "late", is_private=True)
+
+
+def test_only_an_administrator_gives_its_names_out_again(
+    in_process, owner, stranger, administrator
+):
+    former, last = stranger.login, unique("wed")
+    rename(administrator.caller, stranger.user, last)
+    assert administrator.api.delete(f"/admin/users/{last}").status_code == 204
+    organization, form = organization_of(owner), PageForm(owner.pages, "/settings/name", "Rename")
+    Organization.objects.filter(pk=organization.pk).update(may_create_accounts=True)
+
+    for name in (former, last.upper()):
+        assert "is held" in form.send(login=name, current_password=PASSWORD).text
+        assert "is held" in owner.pages.submit("/organizations/new", {"login": name}).text
+        with pytest.raises(Invalid, match="is held"):
+            create_bot(owner.caller, name, organization=organization)
+    with override_settings(FORGE_SIGN_UP=True):
+        account = {"login": last, "email": f"{last}@example.com", "password": PASSWORD}
+        assert "is held" in Client().submit("/signup", account).text
+
+    assert administrator.api.post("/admin/users", json=account).status_code == 201
+    given = administrator.api.patch(f"/admin/users/{owner.login}", json={"login": former})
+    assert given.status_code == 202
+    for name in (unique("other"), former):  # It is now their own, and so they can go back to it.
+        form = PageForm(owner.pages, "/settings/name", "Rename")
+        assert form.send(login=name, current_password=PASSWORD).status_code == 302
 
 
 def test_whoever_takes_the_name_inherits_nothing(in_process, owner, repository, administrator):

@@ -26,7 +26,7 @@ def found_organization(
     require_fit_to_own(lock_for_holder(caller, owner, "site_admin"))
     name = clean_line(Owner, "name", name)
     organization = create_organization(
-        login, owner=owner, name=name, base_permission=base_permission
+        login, owner=owner, name=name, base_permission=base_permission, by_admin=caller.is_admin
     )
     audit.record(
         "org.create", organization, actor=caller.user, owner=owner, base_permission=base_permission
