@@ -6,7 +6,7 @@ from django.db.models import Sum
 from django.utils import timezone
 
 from forge.db.connections import release_connection
-from repos.git import layout, packs, quarantine
+from repos.git import layout, lineage, packs, quarantine
 from repos.git.names import ZERO_ID
 from repos.pulls.models import MERGE_REFS, PullRequest, Thread, Version
 from repos.refs.files import sync_files
@@ -85,4 +85,14 @@ def roots_of(repository: Repository) -> set[str]:
         *pulls.values_list("base_sha", "merge_commit"),
     ]
     reviewed = {sha for pair in kept for sha in pair if sha}
-    return {*repository.refs.values_list("sha", flat=True), *logged, *reviewed} - {ZERO_ID}
+    tips = set(repository.refs.values_list("sha", flat=True))
+    return {*tips, *logged, *reviewed, *_tested_merges(repository)} - {ZERO_ID}
+
+
+def _tested_merges(repository: Repository) -> set[str]:
+    """A run that waits, or is run again, checks out its own, wherever the ref has since gone."""
+    runs = repository.workflow_runs.filter(ref__startswith="refs/pull/")
+    if not (commits := set(runs.values_list("sha", flat=True))):
+        return commits
+    release_connection()
+    return set(lineage.present(repository.git, commits))  # A missing root would stop all pruning.

@@ -10,6 +10,7 @@ from django.utils import timezone
 from forge.outbox import lines
 from forge.outbox.models import Delivery
 from repos.checks.queries import checks_on
+from repos.operations import housekeeping
 from repos.workflows.starting.dispatching import keep_schedules
 from tests.support.pulls import merge, open_pull, settled
 from tests.support.workflows import ONE_JOB, StandIn, files_of, new_runs, push, settle, states
@@ -77,6 +78,22 @@ def test_a_file_that_cannot_be_read_is_a_failed_run_that_names_the_line(
     assert checks_on(repository, work.head).state == "failure"
     [notice] = owner.api.get("/notifications").json()
     assert "ci.yml has failed on main" in notice["subject"]["title"]
+
+
+def test_a_run_keeps_its_test_merge_when_the_ref_moves_on(
+    stand_in, work, owner, repository, monkeypatch
+):
+    monkeypatch.setattr(housekeeping, "YOUNG_OBJECTS_STAY", timedelta(seconds=-5))
+    work.push_commit(on(ci="{pull_request: {types: [opened, labeled]}}"))
+    [first] = new_runs(repository, lambda: open_pull(owner, repository, work, "topic"))
+    work.git("switch", "main")
+    base, labels = work.push_commit({"later": "1"}), f"/repos/{repository}/issues/1/labels"
+
+    [second] = new_runs(repository, lambda: owner.api.post(labels, json={"labels": ["bug"]}))
+    housekeeping.housekeep(repository, prune=True)
+
+    work.git("fetch", "origin", first.sha, second.sha)
+    assert work.git("rev-parse", f"{first.sha}^") != work.git("rev-parse", f"{second.sha}^") == base
 
 
 def test_a_pull_request_is_tested_as_its_merge_commit(stand_in, work, owner, repository, started):
