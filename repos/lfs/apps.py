@@ -7,9 +7,9 @@ class LfsConfig(AppConfig):
 
     def ready(self) -> None:
         from repos.lfs.completeness import check_push
-        from repos.lfs.locks import lock_against_commits, refuse_locked_files
+        from repos.lfs.locks import refuse_locked_commits, refuse_locked_files
         from repos.refs.writing import COMMIT_CHECKS
         from repos.transport.push import PUSH_CHECKS
 
         PUSH_CHECKS.extend([refuse_locked_files, check_push])
-        COMMIT_CHECKS.append(lock_against_commits)
+        COMMIT_CHECKS.append(refuse_locked_commits)

@@ -73,11 +73,11 @@ def refuse_locked_files(
         )
 
 
-def lock_against_commits(caller: Caller, repository: Repository, tips: set[str]) -> str | None:
+def refuse_locked_commits(caller: Caller, repository: Repository, tips: set[str]) -> None:
     """Nor may those that a page or the API makes, or first puts on a branch."""
     paths = partial(touched_paths, repository.git, tips, with_deleted=True)
-    locked = _first_locked(repository, paths, {caller.require().pk})
-    return locked and f"this changes {locked}. Ask them to unlock it"
+    if locked := _first_locked(repository, paths, {caller.require().pk}):
+        raise Invalid("path", f"This changes {locked}. Ask them to unlock it.")
 
 
 def lock_against_merge(

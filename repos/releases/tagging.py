@@ -10,7 +10,7 @@ from forge.db.connections import release_connection
 from forge.errors import Conflict, Invalid, NotFound
 from repos.git.names import TAGS, ZERO_ID
 from repos.git.objects import Commit, reading
-from repos.refs.errors import MissingObjects, RefMoved, RefRefused
+from repos.refs.errors import RefMoved
 from repos.refs.models import Via
 from repos.refs.queries import current_id
 from repos.refs.sources import find_source
@@ -52,7 +52,7 @@ def tagging_for(caller: Caller, release: Release, via: Via) -> Iterator[Tagging]
             try:
                 writer.require_whole(commit.id)
                 writer.check_commits(Update(release.ref_name, ZERO_ID, commit.id))
-            except (MissingObjects, RefRefused) as error:
+            except Invalid as error:
                 raise Invalid("target_commitish", error.message) from None
         yield Tagging(release.ref_name, release.target, seen, commit, writer)
 
