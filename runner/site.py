@@ -75,10 +75,11 @@ class Site:
                             raise await _refusal(answer)
                         return await take(answer)
             except (aiohttp.ClientError, TimeoutError, Unreachable) as error:
+                why = str(error) or "it does not answer"  # Its repr has the request's credentials.
                 if attempt == self.attempts:
-                    raise Unreachable(str(error) or "it does not answer") from None
+                    raise Unreachable(why) from None
                 if attempt == 2:
-                    log.warning("cannot reach %s, and goes on trying: %r", self.url, error)
+                    log.warning("cannot reach %s, and goes on trying: %s", self.url, why)
             await asyncio.sleep(min(attempt / 4, LONGEST_PAUSE_SECONDS))
         raise AssertionError
 
