@@ -67,7 +67,7 @@ def refuse_locked_files(
     if not (tips := {update.new for update in updates if not update.deletes}):
         return
     paths = partial(touched_paths, quarantine.git, tips, with_deleted=True)
-    if locked := _first_locked(repository, paths, {caller.require().pk}):
+    if locked := _first_locked(repository, paths, {caller.user.pk} if caller.user else ()):
         raise Refusal(
             f"this push changes {locked}.\nAsk them to unlock it. `git lfs locks` lists every lock."
         )
@@ -76,7 +76,7 @@ def refuse_locked_files(
 def refuse_locked_commits(caller: Caller, repository: Repository, tips: set[str]) -> None:
     """Nor may those that a page or the API makes, or first puts on a branch."""
     paths = partial(touched_paths, repository.git, tips, with_deleted=True)
-    if locked := _first_locked(repository, paths, {caller.require().pk}):
+    if locked := _first_locked(repository, paths, {caller.user.pk} if caller.user else ()):
         raise Invalid("path", f"This changes {locked}. Ask them to unlock it.")
 
 
