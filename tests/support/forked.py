@@ -39,6 +39,7 @@ LIBRARIES = [
     *("django.db.backends.postgresql.base", "django.db.migrations.executor", "nh3", "smtplib"),
     *("django.db.models.sql.compiler", "gunicorn.workers.gthread", "pygments.formatters.html"),
     *("statistics", "whitenoise.base", "xml.etree.ElementTree", "yaml", "gunicorn.glogging"),
+    *("asyncssh", "docutils.core", "graphql", "lark", "nacl.public", "pysequoia", "re2"),
 ]
 
 forkserver = multiprocessing.get_context("forkserver")
