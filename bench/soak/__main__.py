@@ -37,7 +37,7 @@ ENOUGH = {"push": 2, "pull": 0.5, "merge": 0.3, "comment": 0.5, "clone": 0.2}
 ENOUGH |= {"issue": 0.3, "status": 0.3, "attachment": 0.3, "push that lost a race": 0.2}
 ENOUGH |= {"write by SSH": 0.5, "write by GraphQL": 1}
 # A killed runner holds the queue up until its job's lease ends, which takes about a round of kills.
-ENOUGH |= {"entry": 0.06, "landing from the queue": 0.03, "job that passed": 0.15}
+ENOUGH |= {"entry": 0.1, "landing from the queue": 0.06, "job that passed": 0.3}
 
 
 class Soak:
