@@ -33,7 +33,7 @@ PEOPLE, PUSHES_EACH = 16, 4
 SOURCE_BYTES = range(1000, 100_000)
 MAX_TIMES_THE_LIMIT = 3
 BESIDE_EARLIER = Target(1, 0.91)
-MEGABYTES = Target(300, 600)
+MEGABYTES = Target(300, 580)
 SMALL_PUSH = "a small push"
 # A visitor's requests are counted as ever, but are never too many.
 SETTINGS = LOOPBACK_HOOKS | dict.fromkeys(("FORGE_RATE_ANON", "FORGE_RATE_PAGES"), "100000/m")
@@ -108,10 +108,10 @@ def writes(work: Path, sites: list[Site]) -> Iterator[Row]:
     topics = [small_commits(work, f"t{n}", 1, first)[0] for n in range(SAMPLES // 3)]
     yield Row(SMALL_PUSH, Target(8, 4), commits, push, True)
     yield Row(
-        f"{PEOPLE} people making {PUSHES_EACH} pushes each", Target(8, 4), crowds, crowd, True
+        f"{PEOPLE} people making {PUSHES_EACH} pushes each", Target(8, 3.4), crowds, crowd, True
     )
     yield Row(
-        "from starting a push to its webhook", Target(15, 10), commits[: SAMPLES // 3], hook, True
+        "from starting a push to its webhook", Target(15, 9), commits[: SAMPLES // 3], hook, True
     )
     yield Row("merging a pull request", Target(8, 4.5), topics, merge, True)
 
@@ -152,16 +152,16 @@ def reads(source: Path, *, is_signed_in: bool) -> Iterator[Row]:
     same, who = [""] * QUICK_SAMPLES, "signed in" if is_signed_in else "a visitor"
     fewer = same[: QUICK_SAMPLES // 2]
     for kind, target, cases in (
-        ("folder", Target(3, 1.6), folders),
+        ("folder", Target(3, 1), folders),
         ("file", Target(2, 0.9), files),
         ("commit", Target(3, 0.9), commits),
         ("blame", Target(3, 1.6), files[::-1]),
     ):
         yield Row(f"{who}: first view of a {kind}", target, cases[:SAMPLES], partial(page, kind))
     yield Row(f"{who}: the repository's page, warm", Target(4, 2), same, partial(page, "home"))
-    yield Row(f"{who}: the history", Target(5, 2.8), fewer, partial(page, "history"))
-    yield Row(f"{who}: `ls-remote`", Target(1.2, 0.75), fewer, ls_remote)
-    yield Row(f"{who}: an API read", Target(2, 0.85 if is_signed_in else 0.33), same, api)
+    yield Row(f"{who}: the history", Target(5, 2), fewer, partial(page, "history"))
+    yield Row(f"{who}: `ls-remote`", Target(1.2, 0.65), fewer, ls_remote)
+    yield Row(f"{who}: an API read", Target(2, 0.8 if is_signed_in else 0.25), same, api)
 
 
 def take_turns(work: Row, sites: Sequence[Site | Disk]) -> list[list[float]]:
