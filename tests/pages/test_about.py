@@ -103,6 +103,20 @@ def test_languages_are_counted_as_on_github(work, owner, repository):
         assert owner.api.get("/search/repositories", params=query).json()["total_count"] == count
 
 
+def test_a_tree_without_languages_is_counted_again_only_when_code_changes(work, owner, repository):
+    def counted_after(files):
+        work.push_commit(files)
+        wait_for_the_worker(work, repository)
+        return owner.api.get(f"/repos/{repository}/languages").json()
+
+    assert counted_after({"a.py": "##"}) == {"Python": 2}
+    repository.languages = {}  # As after a tree that was too large.
+    repository.save(update_fields=["languages"])
+
+    assert counted_after({"notes.txt": "text"}) == {}
+    assert counted_after({"b.go": "/"}) == {"Python": 2, "Go": 1}
+
+
 def test_a_fork_and_another_default_branch_get_their_languages(work, owner, teammate, repository):
     work.push_commit({"a.py": "#"})
     owner.api.put(f"/repos/{repository}/collaborators/{teammate.login}")

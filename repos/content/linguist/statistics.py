@@ -20,13 +20,13 @@ def count_languages(
     git: Git, reader: Reader, commit: str, earlier: str, counted: Mapping[str, int]
 ) -> dict[str, int]:
     """What was `counted` in an `earlier` commit spares reading the files that are the same."""
-    if counted and earlier and reader.header(earlier):
+    if earlier and reader.header(earlier):
         changes = changed_files(git, earlier, commit, limit=MAX_CHANGES)
         if changes is not None and not any(_is_attributes(new.path) for _, new in changes):
-            sizes = Counter(counted)
-            sizes -= _sizes(git, reader, earlier, [old for old, _ in changes])
-            sizes += _sizes(git, reader, commit, [new for _, new in changes])
-            return dict(sizes)
+            removed = _sizes(git, reader, earlier, [old for old, _ in changes])
+            added = _sizes(git, reader, commit, [new for _, new in changes])
+            if counted or not (removed or added):  # With none counted, it may have been too large.
+                return dict(Counter(counted) - removed + added)
     everything = changed_files(git, EMPTY_TREE, commit, limit=MAX_FILES) or []
     return dict(+_sizes(git, reader, commit, [new for _, new in everything]))
 
