@@ -38,7 +38,8 @@ def wide_commit(case: Case, tenths: int) -> Figures:
     yield Time("CPU for its first view", case.cpu(view), PART, 1)
     yield Time("its page", case.page(f"/commit/{first}"), PART, 1)
     later = partial(case.site.view, f"{case.home}/commit/{first}?start={len(files) - 300}")
-    yield Time("CPU for the first view of its last files", case.cpu(later), PART, 1)
+    # Git lists every name before those.
+    yield Time("CPU for the first view of its last files", case.cpu(later), WHOLE, 1)
     yield Time("the API's commit", case.api(f"/commits/{first}"), PART, 1)
 
 
