@@ -6,6 +6,7 @@ It is made when the pull request changes or is asked about, and never by a push 
 from contextlib import suppress
 from copy import copy
 from datetime import UTC
+from functools import partial
 
 from django.db import transaction
 
@@ -43,7 +44,10 @@ def merge_ref_of(
         return None
     try:
         with suppress(Conflict, NotFound, Unavailable):
-            return _follow(pull, readiness or readiness_of(pull), may_wait=may_wait)
+            follow = partial(_follow, pull, readiness or readiness_of(pull), may_wait=may_wait)
+            with suppress(Conflict):
+                return follow()
+            return follow()  # A worker, or another reader, may have moved the ref meanwhile.
     except Exception as error:
         if as_no_room(error) is None:
             raise

@@ -7,6 +7,7 @@ import pytest
 from repos.git import layout
 from repos.operations.housekeeping import housekeep, roots_of
 from repos.operations.secrets.actions import plan_purge, purge
+from repos.pulls import merge_refs
 from repos.pulls.merge_refs import merge_ref_of, stored_tree
 from repos.pulls.readiness import readiness_of
 from tests.support.background import wait_for_workers
@@ -121,6 +122,22 @@ def test_a_reader_is_answered_while_it_cannot_be_written(
     with layout.locked(repository.git, "objects", lock):
         assert merge_ref_of(reread(pull)) is None
     assert ref_of(pull) == before
+
+
+def test_a_reader_is_answered_when_another_makes_it_first(work, owner, repository, monkeypatch):
+    pull = open_pull(owner, repository, work, "topic")
+    before = ref_of(pull)
+    push_to(work, "main")
+    wait_for_workers()
+    store = merge_refs._store
+
+    def after_another_reader(*arguments):
+        asked(owner, pull)
+        return store(*arguments)
+
+    monkeypatch.setattr(merge_refs, "_store", after_another_reader)
+
+    assert merge_ref_of(reread(pull)) == ref_of(pull) != before
 
 
 def test_pruning_keeps_only_the_last_one(work, owner, repository):
