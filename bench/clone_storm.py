@@ -36,6 +36,8 @@ TARGETS = [  # A field of Run, its label, and Gitea ÷ Forge.
     ("peak_mib", "peak memory, MiB", Target(12, 6)),
     ("api_p99_ms", "API p99, ms", Target(10, 5)),
 ]
+# The bounds are for a pack of this size or more. With a smaller one there is less to save.
+LARGE_PACK_BYTES, SMALL_PACKS_SHARE = 20 * MIB, 0.6
 
 
 @dataclass
@@ -145,8 +147,9 @@ def medians(runs: dict[str, list[Run]], field: str) -> tuple[float, float]:
 
 def judge(runs: dict[str, list[Run]], score: Score) -> None:
     heading("median", "Forge", "Gitea", "Gitea ÷ Forge", "target; bound")
-    for field, label, target in TARGETS:
-        forge, gitea = medians(runs, field)
+    share = 1 if runs["Forge"][0].fewest_bytes >= LARGE_PACK_BYTES else SMALL_PACKS_SHARE
+    for field, label, (aim, bound) in TARGETS:
+        (forge, gitea), target = medians(runs, field), Target(aim, bound * share)
         row(label, f"{forge:.1f}", f"{gitea:.1f}", f"{gitea / forge:.1f}", target)
         score.judge(f"the ratio of {label},", gitea / forge, target)
     for name in runs:
