@@ -15,6 +15,7 @@ from forge.db.prepared import prepared
 from forge.errors import Conflict, Forbidden, Invalid, NotFound, Refusal
 from repos.git.additions import touched_paths
 from repos.git.changed_paths import changed_paths
+from repos.git.process import Git
 from repos.git.quarantine import Quarantine
 from repos.lfs.models import LfsLock
 from repos.refs.updates import Update
@@ -66,8 +67,7 @@ def refuse_locked_files(
     """A push's new commits may not change a file that someone else has locked."""
     if not (tips := {update.new for update in updates if not update.deletes}):
         return
-    paths = partial(touched_paths, quarantine.git, tips, with_deleted=True)
-    if locked := _first_locked(repository, paths, {caller.user.pk} if caller.user else ()):
+    if locked := _locked_in_new_commits(caller, repository, quarantine.git, tips):
         raise Refusal(
             f"this push changes {locked}.\nAsk them to unlock it. `git lfs locks` lists every lock."
         )
@@ -75,8 +75,7 @@ def refuse_locked_files(
 
 def refuse_locked_commits(caller: Caller, repository: Repository, tips: set[str]) -> None:
     """Nor may those that a page or the API makes, or first puts on a branch."""
-    paths = partial(touched_paths, repository.git, tips, with_deleted=True)
-    if locked := _first_locked(repository, paths, {caller.user.pk} if caller.user else ()):
+    if locked := _locked_in_new_commits(caller, repository, repository.git, tips):
         raise Invalid("path", f"This changes {locked}. Ask them to unlock it.")
 
 
@@ -87,6 +86,13 @@ def lock_against_merge(
     paths = partial(changed_paths, repository.git, old, new)
     locked = _first_locked(repository, paths, spared)
     return locked and f"It changes {locked}. Ask them to unlock it."
+
+
+def _locked_in_new_commits(
+    caller: Caller, repository: Repository, git: Git, tips: set[str]
+) -> str | None:
+    paths = partial(touched_paths, git, tips, with_deleted=True)
+    return _first_locked(repository, paths, {caller.user.pk} if caller.user else ())
 
 
 def _first_locked(
