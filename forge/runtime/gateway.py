@@ -21,6 +21,9 @@ from forge.runtime.stalls import StallWatch
 from forge.runtime.upstream import PoolDown
 
 HOP_BY_HOP = {"connection", "expect", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade"}
+# gunicorn may answer "keep-alive" and then close, if 64 KiB of the body were left unread. Whoever's
+# request took that connection next would fail, so one that carries a long body is used only once.
+SHORT_BODY_BYTES = 32 << 10
 
 
 class Route(NamedTuple):
@@ -82,6 +85,8 @@ class Gateway:
         hops = [*headers.getall("X-Forwarded-For", []), request.remote or ""]
         headers["X-Forwarded-For"] = ", ".join(hops)
         headers["X-Forwarded-Proto"] = request.scheme
+        if request.body_exists and not 0 < (request.content_length or 0) <= SHORT_BODY_BYTES:
+            headers["Connection"] = "close"
         async with pool.request(
             request.method,
             URL(f"http://forge{request.rel_url.raw_path_qs}", encoded=True),

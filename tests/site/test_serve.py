@@ -4,6 +4,7 @@ import signal
 import socket
 import ssl
 import stat
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
@@ -232,6 +233,16 @@ def test_readiness_needs_both_pools(serve):
 def test_the_gateway_keeps_no_cookie_for_the_next_caller(server, owner):
     assert owner.login in owner.pages.get("/new").text
     assert httpx.get(f"{server.url}/new").status_code == 302
+
+
+@pytest.mark.parametrize("is_chunked", [False, True])
+def test_a_body_that_is_refused_unread_spoils_no_later_request(server, is_chunked):
+    def send(_):
+        body = iter([bytes(100_000)]) if is_chunked else bytes(100_000)
+        return client.post("/nobody/nothing.git/git-upload-pack", content=body).status_code
+
+    with httpx.Client(base_url=server.url) as client, ThreadPoolExecutor(8) as threads:
+        assert set(threads.map(send, range(80))) == {401}
 
 
 def test_a_client_cannot_choose_the_sites_own_address(server, owner):
