@@ -2,7 +2,7 @@
 
 import hashlib
 import posixpath
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import partial
 
 from django.db import transaction
@@ -15,9 +15,11 @@ from forge.db.prepared import prepared
 from forge.errors import Conflict, Forbidden, Invalid, NotFound, Refusal
 from repos.git.additions import touched_paths
 from repos.git.changed_paths import changed_paths
+from repos.git.names import BRANCHES
 from repos.git.process import Git
 from repos.git.quarantine import Quarantine
 from repos.lfs.models import LfsLock
+from repos.refs.queries import current_ids
 from repos.refs.updates import Update
 from repos.repositories.access import lock_for, lock_for_writing, role_of
 from repos.repositories.models import Repository, Role
@@ -64,18 +66,18 @@ def release_lock(caller: Caller, lock: LfsLock, *, by_force: bool = True) -> Non
 def refuse_locked_files(
     caller: Caller, repository: Repository, quarantine: Quarantine, updates: Sequence[Update]
 ) -> None:
-    """A push's new commits may not change a file that someone else has locked."""
-    if not (tips := {update.new for update in updates if not update.deletes}):
-        return
-    if locked := _locked_in_new_commits(caller, repository, quarantine.git, tips):
+    """A push may not change a file that someone else has locked."""
+    if locked := _locked_in(updates, caller, repository, quarantine.git):
         raise Refusal(
             f"this push changes {locked}.\nAsk them to unlock it. `git lfs locks` lists every lock."
         )
 
 
-def refuse_locked_commits(caller: Caller, repository: Repository, tips: set[str]) -> None:
-    """Nor may those that a page or the API makes, or first puts on a branch."""
-    if locked := _locked_in_new_commits(caller, repository, repository.git, tips):
+def refuse_locked_commits(
+    caller: Caller, repository: Repository, updates: Sequence[Update]
+) -> None:
+    """Nor may a page or the API."""
+    if locked := _locked_in(updates, caller, repository, repository.git):
         raise Invalid("path", f"This changes {locked}. Ask them to unlock it.")
 
 
@@ -88,11 +90,24 @@ def lock_against_merge(
     return locked and f"It changes {locked}. Ask them to unlock it."
 
 
-def _locked_in_new_commits(
-    caller: Caller, repository: Repository, git: Git, tips: set[str]
+def _locked_in(
+    updates: Sequence[Update], caller: Caller, repository: Repository, git: Git
 ) -> str | None:
-    paths = partial(touched_paths, git, tips, with_deleted=True)
+    if not (moves := [update for update in updates if not update.deletes]):
+        return None
+    paths = partial(_paths_changed_by, moves, repository, git)
     return _first_locked(repository, paths, {caller.user.pk} if caller.user else ())
+
+
+def _paths_changed_by(moves: Sequence[Update], repository: Repository, git: Git) -> Iterator[bytes]:
+    """Older commits count only on the default branch, so others can take the holder's changes."""
+    default = BRANCHES + repository.default_branch
+    tip = current_ids(repository, [default]).get(default)
+    release_connection()
+    yield from touched_paths(git, {move.new for move in moves}, with_deleted=True)
+    for move in moves:
+        if (move.name, move.old) == (default, tip):
+            yield from changed_paths(git, move.old, move.new)
 
 
 def _first_locked(

@@ -24,8 +24,8 @@ from repos.refs.queries import current_ids, likely_bases
 from repos.refs.updates import ATOMIC_FAILURE, MayWrite, Update, Verdicts
 from repos.repositories.models import Repository, lock_repository
 
-# The apps above this one add theirs. Given where refs would go, each may raise Invalid.
-CommitCheck = Callable[[Caller, Repository, set[str]], None]
+# The apps above this one add theirs. Given the moves, each may raise Invalid.
+CommitCheck = Callable[[Caller, Repository, Sequence[Update]], None]
 COMMIT_CHECKS: list[CommitCheck] = []
 # A push has checks of its own, and so has a merge. The other ways bring nobody's new work.
 CHECKED = (Via.WEB, Via.API)
@@ -59,9 +59,9 @@ class RefWriter:
 
     def check_commits(self, *updates: Update) -> None:
         """Call this before a transaction that will point a ref at a commit that may be new."""
-        if self.via in CHECKED and (tips := {each.new for each in updates if not each.deletes}):
+        if self.via in CHECKED:
             for check in COMMIT_CHECKS:
-                check(self.caller, self.repository, tips)
+                check(self.caller, self.repository, updates)
 
     @transaction.atomic
     def _move(self, updates: Sequence[Update], added_bytes: int) -> None:

@@ -54,6 +54,26 @@ def test_a_lock_stops_anothers_commit_by_every_door(work, owner, teammate, repos
     assert updated.status_code == 201
 
 
+def test_a_lock_keeps_an_older_branch_off_the_default_one(work, owner, teammate, repository):
+    repository.collaborators.create(user=teammate.user, role=Role.WRITE)
+    other = teammate.clone(repository)
+    other.commit({"art": "1"})
+    other.git("push", "origin", "HEAD:refs/heads/older")
+    take(owner, repository, "art")
+    api, refusal = f"/repos/{repository}", f"art, which {owner.login} has locked"
+    merging = {"base": "main", "head": "older"}
+
+    assert refusal in other.refused("push")
+    assert refusal in teammate.api.post(f"{api}/merges", json=merging).text
+    moved = teammate.api.patch(f"{api}/git/refs/heads/main", json={"sha": other.head})
+    assert refusal in moved.text
+    assert owner.api.post(f"{api}/merges", json=merging).status_code == 201
+
+    assert refusal in other.refused("push", "--force", "origin", "HEAD~:main")
+    other.git("pull")
+    other.push_commit({"notes": "1"})
+
+
 def test_a_lock_stops_a_merge_that_its_holder_has_no_part_in(work, owner, teammate, repository):
     repository.collaborators.create(user=teammate.user, role=Role.WRITE)
     first, second, queued = (open_pull(teammate, repository, work, name) for name in "abc")
