@@ -2,6 +2,8 @@
 
 import os
 import re
+import sys
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -51,6 +53,16 @@ class Gitea(Site):
         "file": "/src/branch/{branch}/{it}",
         "blame": "/blame/branch/{branch}/{it}",
     }
+
+    def import_repository(self, name: str, source: Path) -> None:
+        """Gitea takes a repository for empty until a queue has seen its first push."""
+        super().import_repository(name, source)
+        deadline = time.monotonic() + 120
+        while self.api("GET", f"/repos/{LOGIN}/{name}").json()["empty"]:
+            if time.monotonic() > deadline:
+                sys.exit(f"Gitea still calls {name} empty")
+            self.come_to_rest()
+        self.come_to_rest()
 
     def new_accounts(self, logins: list[str]) -> list[str]:
         for login in logins:
