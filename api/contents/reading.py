@@ -41,15 +41,16 @@ def answer_at(
             raise NotFound
         location = Location(repository, ref, path)
         if entry.is_folder:
+            sizes = reader.blob_sizes(children := reader.tree(entry.id)[:MAX_ENTRIES])
             entries = [
-                ContentEntry(caller, location.child(each.name), each, size_of(reader, each))
-                for each in reader.tree(entry.id)[:MAX_ENTRIES]
+                ContentEntry(caller, location.child(each.name), each, sizes.get(each.id, 0))
+                for each in children
             ]
             whole = Folder(ContentEntry(caller, location, entry, 0), entries)
             return Response(whole if endpoint.wants("object") else entries)
         if is_symlink(entry):
             location, entry = _followed(reader, tree, location, entry)
-        size = size_of(reader, entry)
+        size = reader.size(entry.id) if entry.type == "blob" else 0
         body = ContentEntry(caller, location, entry, size)
         is_raw = endpoint.wants("raw") and not entry.is_submodule
         if not (is_raw or entry.is_submodule):
@@ -66,10 +67,6 @@ def raw_blob(request: Request, repository: Repository, key: str, size: int) -> H
     etag = etag_for(request._request, key.encode())
     headers = {"Content-Type": "application/vnd.github.raw", "ETag": etag}
     return download(request._request, repository, key, size, headers)
-
-
-def size_of(reader: Reader, entry: Entry) -> int:
-    return 0 if entry.is_folder or entry.is_submodule else reader.size(entry.id)
 
 
 def _with_content(body: ContentEntry, reader: Reader, entry: Entry) -> ContentEntry:

@@ -7,7 +7,7 @@ from django.http import HttpResponseBase
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from api.contents.reading import MAX_ENCODED_BYTES, raw_blob, size_of
+from api.contents.reading import MAX_ENCODED_BYTES, raw_blob
 from api.core.endpoint import Endpoint
 from api.core.representations import JSON
 from api.git_data import representations as git_data
@@ -66,8 +66,9 @@ class Tree(Endpoint):
 
 def tree_body(repository: Repository, reader: Reader, key: str, depth: int = 1) -> JSON:
     found = list(islice(_walk(reader, key, (), depth), MAX_TREE_ENTRIES + 1))
+    sizes = reader.blob_sizes(entry for _, entry in found)
     entries = [
-        git_data.TreeEntry(repository, path, entry, size_of(reader, entry))
+        git_data.TreeEntry(repository, path, entry, sizes.get(entry.id, 0))
         for path, entry in found[:MAX_TREE_ENTRIES]
     ]
     return git_data.GitTree(repository, key, entries, is_truncated=len(found) > len(entries))

@@ -2,7 +2,7 @@
 
 import re
 import stat
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone
@@ -16,6 +16,7 @@ from repos.git.signatures import Signature, of_commit
 MAX_COMMIT_BYTES = 1 << 20
 MAX_NAME_LENGTH = 1000
 SKIP_BYTES = 1 << 16
+QUESTIONS_AT_ONCE = 64  # These, and their answers, fit into the smallest pipe.
 GITLINK_MODE = 0o160000
 TREE_ENTRY = re.compile(rb"([0-7]+) ([^\0]*)\0(.{20})", re.DOTALL)
 IDENTITY = re.compile(r"([^<]*)(?:<([^>]*)>+\s*(\d+)?\s*([+-]\d\d\d\d)?)?")
@@ -106,6 +107,19 @@ class Reader:
             raise GitError(f"object {object_id} is missing")
         return header.size
 
+    def blob_sizes(self, entries: Iterable[Entry]) -> dict[str, int]:
+        """By id. Waiting for each answer before the next question would take most of the time."""
+        ids = list(dict.fromkeys(entry.id for entry in entries if entry.type == "blob"))
+        sizes = {}
+        for start in range(0, len(ids), QUESTIONS_AT_ONCE):
+            asked = ids[start : start + QUESTIONS_AT_ONCE]
+            self._child.write("".join(f"info {each}\n" for each in asked).encode())
+            for object_id, header in [(each, self._answer()) for each in asked]:
+                if header is None:
+                    raise GitError(f"object {object_id} is missing")
+                sizes[object_id] = header.size
+        return sizes
+
     def commit(self, commit_id: str) -> Commit:
         return parse_commit(commit_id, self.read(commit_id, MAX_COMMIT_BYTES))
 
@@ -120,6 +134,9 @@ class Reader:
 
     def _ask(self, command: str, revision: str) -> Header | None:
         self._child.write(f"{command} {revision}\n".encode())
+        return self._answer()
+
+    def _answer(self) -> Header | None:
         words = self._child.stdout.readline().decode().split()
         if not words:
             self._fail()

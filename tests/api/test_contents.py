@@ -44,6 +44,16 @@ def test_every_kind_of_entry_is_read_and_its_links_lead_back(work, owner, anonym
         assert get(path).status_code == 404
 
 
+def test_a_wide_folder_gives_each_files_size(work, owner, repository):
+    sizes = {f"wide/{number}": number % 150 for number in range(200)}
+    work.push_commit({path: "x" * size for path, size in sizes.items()})
+
+    tree = owner.api.get(f"/repos/{repository}/git/trees/main?recursive=1").json()["tree"]
+    folder = owner.api.get(f"/repos/{repository}/contents/wide").json()
+    for entries in (tree, folder):
+        assert {e["path"]: e["size"] for e in entries if "/" in e["path"]} == sizes
+
+
 @pytest.mark.both_databases("sends odd text")
 def test_a_file_is_written_and_deleted_only_by_one_who_has_seen_it(server, owner, repository):
     def delete(**body):
