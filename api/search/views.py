@@ -24,6 +24,7 @@ from api.users.representations import SimpleUser
 from forge.accounts.models import Owner
 from forge.admission.claimants import claimant_of
 from forge.admission.lanes import admit
+from forge.db.fetching import in_order
 from repos.content.history import Accounts
 from repos.issues.filters import IssueQuery
 from repos.issues.models import Issue
@@ -32,7 +33,7 @@ from repos.repositories.queries import with_fork_counts
 from repos.search.code.excerpts import found_files
 from repos.search.code.finding import find_code
 from repos.search.commits import CommitQuery, Hit, find_commits, found_commits
-from repos.search.hits import Hits, hits_of, in_order
+from repos.search.hits import Hits, hits_of
 from repos.search.issues import find_issues
 from repos.search.owners import OwnerQuery, find_owners
 from repos.search.repositories import RepositoryQuery, find_repositories

@@ -1,9 +1,13 @@
 """A page of repositories, filtered and sorted as its address asks."""
 
+from typing import Any
+
+from django.core.paginator import Page
 from django.db.models import OrderBy, Q, QuerySet
 from django.db.models.functions import Coalesce, Lower
 from django.http import HttpRequest
 
+from forge.db.fetching import in_order
 from forge.http.paging import page_of
 from repos.repositories.models import Repository
 
@@ -38,8 +42,10 @@ def listing(
         )
     sort = asked if (asked := request.GET.get("sort", "")) in sorts else next(iter(sorts))
     ordered = repositories.order_by(sorts[sort][1], "-id")
+    page: Page[Any] = page_of(request, ordered.values_list("pk", flat=True), size)
+    page.object_list = in_order(repositories, page[:])
     return {
-        "page": page_of(request, ordered, size),
+        "page": page,
         "query": query,
         "sort": sort,
         "sorts": [(key, label) for key, (label, _) in sorts.items()],

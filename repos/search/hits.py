@@ -1,6 +1,5 @@
 """Running a search's costly query, for a bounded time and a bounded number of rows."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -35,9 +34,3 @@ def hits_of(rows: QuerySet[M]) -> Hits[int]:
         if not ids:
             raise
     return Hits(ids, len(ids), is_counted=False)
-
-
-def in_order(rows: QuerySet[M], ids: Sequence[int]) -> list[M]:
-    """Fetch the rows of some hits. One that has gone since is left out."""
-    found = {row.pk: row for row in rows.filter(pk__in=ids)}
-    return [found[key] for key in ids if key in found]

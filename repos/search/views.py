@@ -9,6 +9,7 @@ from django.views.decorators.http import require_safe
 
 from forge.admission.claimants import claimant_of
 from forge.admission.lanes import admit
+from forge.db.fetching import in_order
 from forge.errors import Invalid
 from forge.http.authentication import caller_of
 from repos.content.highlighting import Budget
@@ -21,7 +22,7 @@ from repos.search.code.excerpts import found_files
 from repos.search.code.finding import PLACES, find_code
 from repos.search.code.tables import tables_of
 from repos.search.commits import find_commits, found_commits
-from repos.search.hits import Hits, hits_of, in_order
+from repos.search.hits import Hits, hits_of
 from repos.search.issues import find_issues
 from repos.search.repositories import find_repositories
 

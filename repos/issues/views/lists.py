@@ -12,6 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
+from forge.db.fetching import in_order
 from forge.errors import Invalid
 from forge.http.authentication import caller_of
 from forge.query.time_limit import limited
@@ -182,8 +183,8 @@ def _searched(
     ids = [pk for pk, state in states.items() if state in shown]
     page: Page[Any] = Paginator(ids, PAGE_SIZE).get_page(number)
     # By id alone: given the repository too, SQLite would go through all of its issues.
-    issues = for_listing(Issue.objects.defer("body"), has_pulls=has_pulls).in_bulk(page.object_list)
-    page.object_list = [issues[pk] for pk in page.object_list if pk in issues]
+    issues = for_listing(Issue.objects.defer("body"), has_pulls=has_pulls)
+    page.object_list = in_order(issues, page[:])
     return counts, page
 
 

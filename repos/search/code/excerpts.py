@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from forge.db.connections import release_connection
+from forge.db.fetching import in_order
 from repos.content import text as texts
 from repos.git.objects import Reader, reading
 from repos.git.tree_edits import Tree
 from repos.repositories.models import Repository
 from repos.search.code.folding import fold
 from repos.search.code.indexing import with_tips
-from repos.search.hits import in_order
 from repos.search.models import IndexedFile
 
 SHOWN_MATCHES = 3
