@@ -18,13 +18,13 @@ from repos.imports.models import Import, State
 from repos.imports.packs import transferring
 from repos.imports.runner import take_turn
 from repos.imports.steps import MAX_WAIT_SECONDS, Superseded
-from repos.repositories.events import aggregate_of
+from repos.repositories.events import aggregate_of, repository_id_of
 
 
 @consumer("importing", queue=Queue.BULK, is_transfer=True)
 def work(delivery: Delivery) -> None:
     """A purge waits for this line, and so finds nobody writing to an abandoned import's files."""
-    repository_id = int(delivery.line_id.rpartition(":")[2])
+    repository_id = repository_id_of(delivery)
 
     def require_wanted() -> None:
         is_wanted = Import.objects.filter(repository=repository_id, state=State.RUNNING).exists()

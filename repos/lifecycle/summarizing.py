@@ -11,7 +11,12 @@ from forge.outbox.models import Delivery, Queue
 from forge.outbox.registry import consumer, routine
 from repos.content.summaries import store_summary
 from repos.refs.events import RefsMoved
-from repos.repositories.events import RepositoryEdited, RepositoryEvent, aggregate_of
+from repos.repositories.events import (
+    RepositoryEdited,
+    RepositoryEvent,
+    aggregate_of,
+    repository_id_of,
+)
 from repos.repositories.models import Repository
 from repos.search.code.indexing import with_tips
 
@@ -29,7 +34,7 @@ def _moves_the_default(event: RepositoryEvent) -> bool:
     only_if=_moves_the_default,
 )
 def summarize(delivery: Delivery) -> None:
-    for repository in _behind().filter(pk=int(delivery.line_id.rpartition(":")[2])):
+    for repository in _behind().filter(pk=repository_id_of(delivery)):
         store_summary(repository, vars(repository)["tip"])
 
 

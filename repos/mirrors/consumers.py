@@ -16,7 +16,7 @@ from repos.mirrors.pushing import push
 from repos.mirrors.syncing import active_mirrors, sync
 from repos.refs.events import RefsMoved
 from repos.refs.models import Via
-from repos.repositories.events import aggregate_of
+from repos.repositories.events import aggregate_of, repository_id_of
 from repos.repositories.models import Repository
 
 OWED = Q(asked__gt=F("answered"))
@@ -77,5 +77,5 @@ def queue_due_mirrors() -> Iterator[None]:
 
 def _of_line(delivery: Delivery) -> QuerySet[Mirror]:
     """Also those that are not active, whose syncs `sync` puts off."""
-    repository_id = int(delivery.line_id.rpartition(":")[2])
+    repository_id = repository_id_of(delivery)
     return Mirror.objects.filter(repository=repository_id).order_by("failures", "pk")

@@ -10,7 +10,7 @@ from forge.db.prepared import update
 from forge.errors import Forbidden
 from forge.outbox.events import publish
 from repos.git.names import TAGS
-from repos.refs.events import Move, RefsMoved
+from repos.refs.events import AFTER_PULL_MOVES, Move, RefsMoved
 from repos.refs.files import sync_files
 from repos.refs.models import RefLogEntry, Via
 from repos.refs.protection.contents import Inspector
@@ -83,7 +83,10 @@ def move_refs(
         ),
         batch_size=1000,
     )
-    if is_news and via is not Via.IMPORT:  # Catching up publishes its moves when it ends.
+    if not is_news:
+        for follow in AFTER_PULL_MOVES:
+            follow(repository)
+    elif via is not Via.IMPORT:  # Catching up publishes its moves when it ends.
         moves = [Move(name=c.name, old=c.old, new=c.new, forced=c.forced) for c in changes]
         publish(
             RefsMoved(

@@ -1,9 +1,14 @@
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
 from forge.accounts.organizations.events import OrganizationEvent
 from repos.git.names import BRANCHES
 from repos.repositories.events import RepositoryEvent
+from repos.repositories.models import Repository
+
+# No event tells of a pull request's refs. These are called in the transaction that moves them.
+AFTER_PULL_MOVES: list[Callable[[Repository], None]] = []
 
 
 class Move(TypedDict):

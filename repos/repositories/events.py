@@ -2,10 +2,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from forge.outbox.events import DomainEvent
+from forge.outbox.models import Delivery
 
 
 def aggregate_of(repository_id: int) -> str:
     return f"repository:{repository_id}"
+
+
+def repository_id_of(delivery: Delivery) -> int:
+    """For one in a repository's line, which need have no event."""
+    return int(delivery.line_id.rpartition(":")[2])
 
 
 @dataclass(frozen=True)

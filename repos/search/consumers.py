@@ -14,6 +14,7 @@ from repos.repositories.events import (
     RepositoryEvent,
     RepositoryRestored,
     aggregate_of,
+    repository_id_of,
 )
 from repos.repositories.models import Repository, by_key
 from repos.search.code.indexing import behind, index_repository
@@ -34,7 +35,7 @@ def _changes_the_code(event: RepositoryEvent) -> bool:
 )
 def index(delivery: Delivery) -> None:
     """A purge waits for this line, and so finds a deleted repository's index already gone."""
-    repository = by_key(int(delivery.line_id.rpartition(":")[2]), even_deleted=True)
+    repository = by_key(repository_id_of(delivery), even_deleted=True)
     if repository is None:
         return
     if connection.vendor == "sqlite" and not (repository.deleted_at or has_room()):

@@ -239,3 +239,20 @@ def test_pushes_bring_on_housekeeping_and_once_a_month_pruning(work, repository,
     assert list(repository.git.path.glob("objects/pack/*.bitmap"))
     assert len(list(repository.git.path.glob("objects/pack/*.pack"))) <= 2
     assert (repository.pruned_at is not None) == (age_in_days == 31)
+
+
+def test_merge_refs_bring_on_housekeeping_with_no_push(work, owner, repository):
+    def packs():
+        return len(list(repository.git.path.glob("objects/pack/*.pack")))
+
+    numbers = range(1, housekeeping.REPACK_AT_PACKS + 3)
+    for number in numbers:
+        work.commit({"a": str(number)})
+        work.git("branch", f"topic-{number}")
+    work.git("push", "origin", "refs/heads/topic-*:refs/heads/topic-*")
+    for number in numbers:
+        fields = {"title": "Work", "base": "main", "head": f"topic-{number}"}
+        url = owner.api.post(f"/repos/{repository}/pulls", json=fields).json()["url"]
+        assert owner.api.get(url).json()["merge_commit_sha"]
+
+    wait_until(lambda: packs() < housekeeping.REPACK_AT_PACKS, "housekeeping")
