@@ -21,6 +21,11 @@ from tests.support.server import FORGE, forge, is_alive
 MAIN = "refs/heads/main"
 
 
+def try_to_serve(**settings):
+    """Another site may have SSH's usual port, which would add a warning."""
+    return forge("serve", FORGE_SSH_BIND="off", **settings)
+
+
 def assert_one_line(result, *words):
     assert result.returncode == 1
     assert result.stdout == ""
@@ -55,37 +60,37 @@ def assert_one_line(result, *words):
     ],
 )
 def test_a_bad_setting_is_named_in_one_line(new_site, name, value):
-    result = forge("serve", **new_site | {name: value})
+    result = try_to_serve(**new_site | {name: value})
     assert_one_line(result, name)
     assert "hunter2" not in result.stderr
 
 
 def test_a_file_that_is_no_certificate_is_told_in_one_line(new_site):
     assert_one_line(
-        forge("serve", **new_site, FORGE_TLS_CERT=__file__, FORGE_TLS_KEY=__file__), "PEM"
+        try_to_serve(**new_site, FORGE_TLS_CERT=__file__, FORGE_TLS_KEY=__file__), "PEM"
     )
 
 
 def test_a_database_that_does_not_answer_is_told_in_one_line(new_site):
     url = f"postgresql://forge@127.0.0.1:{free_port()}/forge"
-    assert_one_line(forge("serve", **new_site | {"FORGE_DATABASE_URL": url}), "database", "refused")
+    assert_one_line(try_to_serve(**new_site | {"FORGE_DATABASE_URL": url}), "database", "refused")
 
 
 def test_a_busy_port_is_told_in_one_line(new_site):
     with socket.create_server(("127.0.0.1", int(new_site["FORGE_BIND"].partition(":")[2]))):
-        assert_one_line(forge("serve", **new_site), new_site["FORGE_BIND"], "in use")
+        assert_one_line(try_to_serve(**new_site), new_site["FORGE_BIND"], "in use")
 
 
 @pytest.mark.parametrize("path", ["/proc/forge", "/proc", __file__])
 def test_an_unusable_data_directory_is_told_in_one_line(new_site, path):
-    assert_one_line(forge("serve", **new_site | {"FORGE_DATA_DIR": path}), path, "FORGE_DATA_DIR")
+    assert_one_line(try_to_serve(**new_site | {"FORGE_DATA_DIR": path}), path, "FORGE_DATA_DIR")
 
 
 def test_a_missing_or_old_git_is_told_in_one_line(new_site, tmp_path):
-    assert_one_line(forge("serve", **new_site, PATH=str(tmp_path)), "git is not on the PATH")
+    assert_one_line(try_to_serve(**new_site, PATH=str(tmp_path)), "git is not on the PATH")
     (tmp_path / "git").write_text("#!/bin/sh\necho git version 2.9.5\n")
     (tmp_path / "git").chmod(0o755)
-    assert_one_line(forge("serve", **new_site, PATH=str(tmp_path)), "git 2.9 is too old", "2.39")
+    assert_one_line(try_to_serve(**new_site, PATH=str(tmp_path)), "git 2.9 is too old", "2.39")
 
 
 def test_the_secret_key_is_made_once_and_kept_private(serve_new_site, new_site, migrated_site):
@@ -128,7 +133,7 @@ def test_a_node_that_cannot_work_is_told_in_one_line(database, new_site):
     machine.parent.mkdir()
     machine.write_text("the boot id of another machine")
     with file_lock(machine, fcntl.LOCK_SH):
-        result = forge("serve", **new_site, FORGE_REDIS_URL="")
+        result = try_to_serve(**new_site, FORGE_REDIS_URL="")
     assert_one_line(result, "another machine", "need PostgreSQL and Redis", "FORGE_REDIS_URL")
 
 
