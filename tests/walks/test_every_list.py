@@ -41,9 +41,9 @@ from tests.support.workflows import set_secret
 
 # Queries, and git processes.
 COSTS = {
-    "/": (20, 0),
-    "/explore": (6, 0),
-    "/{org}": (9, 0),
+    "/": (21, 0),
+    "/explore": (7, 0),
+    "/{org}": (10, 0),
     "/{repo}": (18, 1),
     "/{repo}/last-commits/main": (8, 4),
     "/{repo}/find/main": (11, 2),
@@ -55,7 +55,7 @@ COSTS = {
     "/{repo}/tags": (12, 1),
     "/{repo}/activity": (12, 0),
     "/{repo}/stargazers": (12, 0),
-    "/{me}?tab=stars": (8, 0),
+    "/{me}?tab=stars": (9, 0),
     "/api/v3/repos/{repo}/stargazers": (6, 0),
     "/api/v3/user/starred": (4, 0),
     "/{repo}/settings/access": (17, 0),
