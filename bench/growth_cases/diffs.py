@@ -35,7 +35,8 @@ def wide_commit(case: Case, tenths: int) -> Figures:
     view = partial(case.site.view, f"{case.home}/commit/{second}")
     yield Memory("memory for its first view", case.peak(view), SPIKE_MEGABYTES)
     view = partial(case.site.view, f"{case.home}/commit/{first}")
-    yield Time("CPU for its first view", case.cpu(view), PART, 1)
+    # The page says how many files there are, so git lists every name.
+    yield Time("CPU for its first view", case.cpu(view), PART + 1, 1)
     yield Time("its page", case.page(f"/commit/{first}"), PART, 1)
     later = partial(case.site.view, f"{case.home}/commit/{first}?start={len(files) - 300}")
     # Git lists every name before those.
