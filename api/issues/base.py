@@ -16,6 +16,7 @@ from api.core.representations import JSON
 from api.issues.representations import IssueWithRepository, comment_bodies, issue_bodies
 from api.repositories.lists import chosen
 from api.repositories.representations import RepositoryBody, repository_url
+from forge.db.fetching import in_order
 from repos.issues.access import Rights, Vacated, issue_in
 from repos.issues.former_numbers import path_at, whereabouts
 from repos.issues.models import Comment, Issue
@@ -58,8 +59,8 @@ class IssuesEndpoint(Endpoint):
         """The ids come first, so the rows before the page are skipped in an index alone."""
         window = window_of(self.request, rows.count())
         ids = list(rows.values_list("pk", flat=True)[window.rows])
-        found = rows.model._default_manager.in_bulk(ids)
-        return Response(represent([found[pk] for pk in ids if pk in found]), headers=window.headers)
+        found = in_order(rows.model._default_manager.all(), ids)
+        return Response(represent(found), headers=window.headers)
 
     def issues(self, issues: Sequence[Issue]) -> list[JSON]:
         bodies = issue_bodies(self.caller, issues)
