@@ -1,6 +1,6 @@
 """A figure has a target, which it may not have reached, and a bound, past which it has got worse.
 
-A bound lies a third or more beyond the figures reached, on Celery's history and on the generated
+Most bounds lie a third or more beyond the figures reached, on Celery's history and on the generated
 one, since a machine's speed varies by that much.
 """
 
